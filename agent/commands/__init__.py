@@ -1,0 +1,1 @@
+"""One module per `odin-agent` command, each with `add_arguments(parser)` and `run(args)`."""
