@@ -1,0 +1,141 @@
+"""A block: the rows of some sensors over some steps, and its packed form."""
+
+import json
+import zlib
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.core import COLUMNS, FLAGS, SOURCES
+from agent.errors import UserError
+
+WIDTH = len(COLUMNS)
+PM25, SOURCE, MODEL, FLAG = (COLUMNS.index(name) for name in ("pm25", "source", "model", "flag"))
+MEASURED, INFERRED = SOURCES.index("measured"), SOURCES.index("inferred")
+NO_ROW = -1  # in `source`: the block has no row for this sensor and step
+ABSENT = -32768  # in `values`: the sensor did not give this one
+ROW_FLAGS = (*FLAGS, "clock")  # "clock" marks a row whose time is not to be trusted
+CLOCK = ROW_FLAGS.index("clock")
+BLOCK_ROWS = 32768  # keeps a block in the processor's cache while it is packed
+BLOCK_STEPS = 2048
+VARIES = -1
+
+
+class DamagedError(UserError):
+    """Part of the store cannot be read."""
+
+
+def rank(source: Any, flag: Any) -> Any:
+    """Of two rows for one sensor and time, the higher rank counts; at equal rank, the later written.
+
+    A measurement beats an estimate, which beats nothing. Then a trusted time beats a doubtful one, and a
+    row that kept a set-aside reading beats one with no reading. Takes numbers or numpy arrays.
+    """
+    measured = source == MEASURED
+    return 4 * measured + 2 * (source == INFERRED) + ((flag > 0) != measured) - 2 * (source == NO_ROW)
+
+
+def steps_per_block(sensors: int) -> int:
+    return min(BLOCK_STEPS, BLOCK_ROWS // max(sensors, 1))
+
+
+@dataclass
+class Block:
+    learner: int  # which network of models made the rows
+    names: tuple[str, ...]
+    times: "array[int]"  # "q": seconds since 1970, rising
+    results: "array[int]"  # "i": steps × sensors × COLUMNS
+    values: "dict[str, array[int]]" = field(default_factory=dict)  # "i": steps × sensors, in tenths
+    seqs: "array[int]" = field(default_factory=lambda: array("q"))  # one for each step, set by the store
+
+    def part(self, start: int, stop: int) -> "Block":
+        """The steps at positions `start` to `stop`."""
+        low, high = start * len(self.names), stop * len(self.names)
+        values = {name: column[low:high] for name, column in self.values.items()}
+        results = self.results[low * WIDTH : high * WIDTH]
+        return Block(self.learner, self.names, self.times[start:stop], results, values, self.seqs[start:stop])
+
+    def continues(self, earlier: "Block") -> bool:
+        same = (self.learner, self.names) == (earlier.learner, earlier.names)
+        return same and self.times[0] > earlier.times[-1]
+
+    def extend(self, later: "Block") -> None:
+        before, added = (len(block.times) * len(self.names) for block in (self, later))
+        absent = array("i", [ABSENT])
+        for name in later.values.keys() - self.values.keys():
+            self.values[name] = absent * before
+        for name, column in self.values.items():
+            column.extend(later.values.get(name) or absent * added)
+        self.times.extend(later.times)
+        self.results.extend(later.results)
+        self.seqs.extend(later.seqs)
+
+    def pack(self) -> bytes:
+        """Two zlib streams, so that a reader of results alone need not inflate the other values."""
+        steps, names = len(self.times), sorted(self.values)
+        rows = [(self.times, 8), (self.seqs, 8), (self.results, 4 * WIDTH)]
+        head = _deflate([self.learner, self.names, steps], rows)
+        return head + _deflate(names, [(self.values[name], 4) for name in names])
+
+    @classmethod
+    def unpack(cls, data: bytes, values: bool = True) -> "Block":
+        try:
+            head = _Inflated(data)
+            learner, names, steps = head.label
+            rows = steps * len(names)
+            times, seqs = head.take("q", steps, 8), head.take("q", steps, 8)
+            block = cls(learner, tuple(names), times, head.take("i", rows, 4 * WIDTH), {}, seqs)
+            if values:
+                tail = _Inflated(head.rest)
+                block.values = {name: tail.take("i", rows, 4) for name in tail.label}
+        except (zlib.error, TypeError) as error:
+            raise DamagedError(f"a block of the store is damaged ({error})") from error
+        return block
+
+
+def joined(blocks: Sequence[Block]) -> list[Block]:
+    """As few blocks as will hold the same rows. The first of each run is extended in place."""
+    result: list[Block] = []
+    for block in blocks:
+        if result and block.continues(result[-1]):
+            result[-1].extend(block)
+        else:
+            result.append(block)
+    return result
+
+
+def _deflate(label: object, arrays: "Sequence[tuple[array[int], int]]") -> bytes:
+    """Store each byte of a record as its own plane. Most planes hold one value, and only that is kept."""
+    constants, planes = [], []
+    for numbers, size in arrays:
+        data = numbers.tobytes()
+        for position in range(size):
+            plane = data[position::size]
+            constant = plane == plane[:1] * len(plane)
+            constants.append(plane[0] if constant else VARIES)
+            if not constant:
+                planes.append(plane)
+    header = json.dumps([label, constants], separators=(",", ":")).encode()
+    return zlib.compress(b"".join([header, b"\n", *planes]), 1)
+
+
+class _Inflated:
+    def __init__(self, data: bytes) -> None:
+        stream = zlib.decompressobj()
+        header, _, self.planes = stream.decompress(data).partition(b"\n")
+        if not stream.eof:
+            raise zlib.error("cut short")
+        self.rest = stream.unused_data
+        self.label, constants = json.loads(header)
+        self.constants = iter(constants)
+        self.offset = 0
+
+    def take(self, typecode: str, records: int, size: int) -> "array[int]":
+        constants = [next(self.constants) for _ in range(size)]
+        data = bytearray(max(constant, 0) for constant in constants) * records
+        for position, constant in enumerate(constants):
+            if constant == VARIES:
+                data[position::size] = self.planes[self.offset : self.offset + records]
+                self.offset += records
+        return array(typecode, data)

@@ -1,0 +1,50 @@
+"""What has changed since a sequence number, for whoever carries it upstream."""
+
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+
+from agent.store.block import Block, DamagedError, joined
+from agent.store.database import Store
+from agent.store.history import Entry
+
+
+@dataclass
+class Changes:
+    """All that the store holds with `after` < sequence number <= `upto`."""
+
+    identity: str
+    after: int
+    upto: int
+    blocks: list[Block]
+    history: list[Entry]
+    checkpoint: bytes | None  # the newest, if it falls in the range
+
+
+def changes(store: Store, after: int, steps: int = 1440) -> Changes:
+    """The next changes: at most `steps` steps of rows. `upto` equals `after` when there are none."""
+    with store.transaction(write=False):
+        first = store.scalar("SELECT min(first_seq) FROM blocks WHERE seq > ?", after) or 0
+        upto = max(after, min(store.seq, max(after, first - 1) + steps))
+        blocks = []
+        for (seq,) in store.sql("SELECT seq FROM blocks WHERE seq > ? AND first_seq <= ?", after, upto):
+            with suppress(DamagedError):  # one bad block must not hold up the rest for ever
+                block = store.block(seq)
+                block.values.pop("input", None)
+                blocks.append(block.part(bisect_right(block.seqs, after), bisect_right(block.seqs, upto)))
+        newest = "SELECT data FROM checkpoints WHERE seq = (SELECT max(seq) FROM checkpoints)"
+        checkpoint = store.scalar(f"{newest} AND seq > ? AND seq <= ?", after, upto)
+        blocks = joined([block for block in blocks if block.times])
+        return Changes(store.identity, after, upto, blocks, list(store.history(after, upto)), checkpoint)
+
+
+def acknowledge(store: Store, identity: str, after: int, upto: int) -> bool:
+    """Note that a range has arrived, so that it may be freed.
+
+    False, and no change, if the range is another store's or would leave a gap behind it.
+    """
+    with store.transaction():
+        if identity != store.identity or after > store.acknowledged or upto > store.seq:
+            return False
+        store.set("acknowledged", max(upto, store.acknowledged))
+    return True
