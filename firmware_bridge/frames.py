@@ -48,7 +48,7 @@ class FrameDecoder:
         self._ring[at] = byte
         if self._run < RING:
             self._run += 1
-        if byte in LENGTHS and self._starts(0, byte):
+        if self._ring[(at - 2) & RING] == 0x4D and byte in LENGTHS and self._starts(0, byte):
             self._ends[(at + byte) & RING] = byte
         promised = self._ends[at]
         if not promised:

@@ -124,8 +124,7 @@ class LineParser:
         try:
             return _reading(self._fields(cells))
         except LineError:
-            names = self._names(cells)
-            if "pm25" not in names or len(names) < 2:
+            if len(cells) < 2 or "pm25" not in (names := self._names(cells)):
                 raise
             self._header = names
             return None
@@ -155,17 +154,27 @@ class LineParser:
             return {field: cells[at] for field, at in self.positions.items()}
         if len(cells) == len(self._header):
             return _named(self._header, cells)
-        # With no header to go by, the date shows that the line is whole and its fields are in place.
-        if len(cells) in SD_WIDTHS and cells[15].count("/") == 2 and cells[16].count(":") == 2:
-            return dict(zip(SD_LAYOUT, cells, strict=False))
-        if (
-            not self._header
-            and len(cells) == len(LAYOUT_2017)
-            and cells[0].count("/") == 2
-            and cells[2] == "20"
-        ):
-            return dict(zip(LAYOUT_2017, cells, strict=True))
+        if _is_sd(cells):
+            return self._rename(dict(zip(SD_LAYOUT, cells, strict=False)))
+        if not self._header and _is_2017(cells):
+            return self._rename(dict(zip(LAYOUT_2017, cells, strict=True)))
         raise LineError(f"no known layout has these {len(cells)} fields")
+
+    def _rename(self, fields: dict[str, str]) -> dict[str, str]:
+        """Apply a mapping by name to a layout whose names are known without a header."""
+        names = ((field, field_name(name)) for name, field in self._renames.items())
+        return fields | {field: fields[name] for field, name in names if name in fields}
+
+
+def _is_sd(cells: list[str]) -> bool:
+    """The first date shows that the fields are in place. On a line without its start, a time precedes it."""
+    return (
+        len(cells) in SD_WIDTHS and ":" not in cells[14] and cells[15].count("/") == cells[16].count(":") == 2
+    )
+
+
+def _is_2017(cells: list[str]) -> bool:
+    return len(cells) == len(LAYOUT_2017) and cells[0].count("/") == 2 and cells[2] == "20"
 
 
 def _named(names: Sequence[str], cells: Sequence[str]) -> dict[str, str]:

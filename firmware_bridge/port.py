@@ -47,16 +47,13 @@ class PortSpec(NamedTuple):
 
 
 class Port:
-    def __init__(
-        self, spec: PortSpec, selector: selectors.BaseSelector, tap: Callable[[bytes], None] | None = None
-    ) -> None:
-        """`tap` is given every chunk that arrives, and b"" whenever the port is opened."""
+    def __init__(self, spec: PortSpec, selector: selectors.BaseSelector) -> None:
         self.spec = spec
         self.decoder = Decoder(spec.protocol, spec.columns)
         self.sleeping = False
         self.received = self.readings = self.opens = 0
+        self.tap: Callable[[bytes], None] | None = None  # is given every chunk, and b"" at each opening
         self._selector = selector
-        self._tap = tap
         self._link: DeviceLink | UrlLink | None = None
         self._fault: Problem | None = None
         self._due = float("-inf")  # when tick() next has work
@@ -101,8 +98,8 @@ class Port:
             return []
         self.received += len(data)
         self._heard = now
-        if self._tap:
-            self._tap(data)
+        if self.tap:
+            self.tap(data)
         readings = self.decoder.feed(data)
         if not readings:
             self._sample = (self._sample + data)[-512:]
@@ -146,8 +143,8 @@ class Port:
         self._start_afresh(now)
         if self._fault and self._fault.kind == "several":
             self._fault = None
-        if self._tap:
-            self._tap(b"")
+        if self.tap:
+            self.tap(b"")
         if self.spec.asleep and self._takes_commands():
             self._wake(now)
 
