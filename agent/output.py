@@ -18,8 +18,9 @@ from typing import Any, BinaryIO, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from agent.core import COLUMNS, FLAGS, SOURCES
+from agent.core import COLUMNS, SOURCES
 from agent.errors import UserError
+from agent.store.block import ROW_FLAGS
 
 Array = NDArray[Any]
 
@@ -131,7 +132,7 @@ def iso_times(seconds: Array) -> list[str]:
 def _encode(rows: Rows, labels: Sequence[str], as_json: bool) -> Iterator[bytes]:
     if not len(rows.time):
         return
-    columns = _time_columns(rows.time, as_json)
+    columns = [_time_column(rows.time, as_json)]
     for name in labels:
         indices, names = rows.labels[name]
         columns.append((_label_table(name, tuple(names), as_json), indices))
@@ -150,11 +151,11 @@ def _table(cells: Iterable[str]) -> Array:
     return table.view(f"V{table.itemsize}")
 
 
-def _time_columns(time: Array, as_json: bool) -> list[tuple[Array, Array]]:
+def _time_column(time: Array, as_json: bool) -> tuple[Array, Array]:
     changes = np.concatenate([[True], time[1:] != time[:-1]])
     opening, closing = ('{"time":"', '"') if as_json else ("", "")
     table = _table(opening + text + closing for text in iso_times(time[changes]))
-    return [(table, np.cumsum(changes) - 1)]
+    return table, np.cumsum(changes) - 1
 
 
 @functools.lru_cache(maxsize=8)
@@ -174,7 +175,7 @@ def _result_column(column: str, values: Array, as_json: bool) -> tuple[Array, Ar
 @functools.cache
 def _counting_table(column: str, size: int, as_json: bool) -> Array:
     """The cells for 0 to size - 1, then the empty cell, which an index of -1 reaches."""
-    size = min(size, {"source": len(SOURCES), "flag": len(FLAGS)}.get(column, size))
+    size = min(size, {"source": len(SOURCES), "flag": len(ROW_FLAGS)}.get(column, size))
     return _table(_cell(column, value, as_json) for value in [*range(size), -1])
 
 
@@ -186,7 +187,7 @@ def _cell(column: str, value: int, as_json: bool) -> str:
     if value < 0:
         text = ""
     elif column in ("source", "flag"):
-        text = (SOURCES if column == "source" else FLAGS)[value]
+        text = (SOURCES if column == "source" else ROW_FLAGS)[value]
         text = json.dumps(text) if text and as_json else text
     else:
         text = f"{value // 10}.{value % 10}" if column in ("pm25", "low", "high") else str(value)

@@ -1,0 +1,118 @@
+"""`odin-agent replay`: fill the gaps in recorded files."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+
+from agent.batch import arguments
+from agent.batch.fill import Filled, amended, fill
+from agent.batch.steps import all_steps, find_step
+from agent.batch.summary import Tally, printable
+from agent.core import COLUMNS, LEVELS, METHODS, Network, Options
+from agent.errors import UserError
+from agent.files import list_files, read_files
+from agent.output import Labels, Rows, check_output, csv_text, is_json, iso_times, whole_file, write_results
+from agent.progress import Progress
+
+if TYPE_CHECKING:
+    from agent.settings import Settings
+
+HISTORY = ("time", "since", "sensor", "kind", "model", "previous", "detail")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="OUT",
+        help=".csv or .jsonl, with or without .gz; - prints",
+    )
+    parser.add_argument("--history", type=Path, metavar="FILE", help="also write the models' history here")
+    parser.add_argument("--levels", choices=LEVELS, help="the levels' breakpoints (default: epa2024)")
+    parser.add_argument("--method", choices=METHODS, help="the learner (default: linear)")
+    parser.add_argument("--step", type=arguments.seconds, help="such as 150 or 5min (default: from the data)")
+    parser.add_argument("--dir", type=Path, help="take names, calibrations and levels from the settings here")
+    arguments.add_file_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings, files = _settings(args.dir), list_files(args.files)
+    options = _options(args, settings)
+    _check_outputs(args, list(files))
+    to_file = str(args.output) != "-" and (args.output.is_file() or not args.output.exists())
+    scratch = args.output.resolve().parent if to_file else None  # /tmp may be in memory
+    with ExitStack() as stack:
+        history = args.history and stack.enter_context(whole_file(args.history))
+        recording = stack.enter_context(
+            read_files(files, arguments.read_options(args, settings), scratch, to_file)
+        )
+        names = arguments.wanted(list(recording.spans()), settings)
+        step = args.step or find_step(recording)
+        bar = stack.enter_context(Progress("filling", recording.spool.count, to_file))
+        calibrations = arguments.calibrations(settings)
+        steps = all_steps(recording, names, step, options.patience, calibrations, advance=bar.advance)
+        chunks = amended(fill(Network(names, options), steps, step), names)
+        if history:
+            chunks = _with_history(chunks, history, is_json(args.history), step)
+        tally = Tally(step)
+        count = write_results(args.output, _rows(chunks, names, tally))
+    lines = [*tally.lines(recording.report, len(names)), printable(f"Wrote {count:,} rows to {args.output}.")]
+    print(*lines, sep="\n", file=sys.stdout if to_file and str(args.history) != "-" else sys.stderr)
+    return 0
+
+
+def _settings(directory: Path | None) -> "Settings | None":
+    if directory is None:
+        return None
+    from agent.settings import load  # most runs have no settings, and start sooner without this
+
+    return load(directory)
+
+
+def _options(args: argparse.Namespace, settings: "Settings | None") -> Options:
+    chosen = (settings.options if settings else Options()).as_dict()
+    if args.levels:
+        chosen["breakpoints"] = LEVELS[args.levels]
+    if args.method:
+        chosen["method"] = args.method
+    return Options(**chosen)
+
+
+def _check_outputs(args: argparse.Namespace, files: list[Path]) -> None:
+    for path in filter(None, (args.output, args.history)):
+        is_json(path)
+        check_output(path, files)
+    if args.history and args.history.resolve() == args.output.resolve():
+        raise UserError("--history and --output name the same file")
+
+
+def _rows(chunks: Iterable[Filled], names: list[str], tally: Tally) -> Iterator[Rows]:
+    for chunk in chunks:
+        tally.add(chunk, chunk.results)
+        times = chunk.steps.numbers * tally.step
+        sensors = Labels(np.tile(np.arange(len(names)), len(times)), names)
+        yield Rows(np.repeat(times, len(names)), {"sensor": sensors}, chunk.results.reshape(-1, len(COLUMNS)))
+
+
+def _with_history(chunks: Iterable[Filled], file: BinaryIO, as_json: bool, step: int) -> Iterator[Filled]:
+    if not as_json:
+        file.write(",".join(HISTORY).encode() + b"\n")
+    for chunk in chunks:
+        for event in chunk.events:
+            times = iso_times((np.array([event.step, event.since]) + chunk.origin) * step)
+            models = [None if model < 0 else model for model in (event.model, event.previous)]
+            cells = [*times, event.sensor, event.kind, *models, event.detail or None]
+            if as_json:
+                line = json.dumps(dict(zip(HISTORY, cells, strict=True)), separators=(",", ":"))
+            else:
+                line = ",".join("" if cell is None else csv_text(str(cell)) for cell in cells)
+            file.write(line.encode(errors="replace") + b"\n")
+        yield chunk

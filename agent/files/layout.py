@@ -1,0 +1,212 @@
+"""Which columns of a table hold the time, the sensor and the readings."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from agent.errors import UserError
+from agent.files import headings
+from agent.files.model import NotSensorFileError, ReadOptions
+from agent.files.numbers import UNREADABLE, Numbers
+from agent.files.times import time_kind
+from firmware_bridge.odin import DUST_REFUSAL
+
+CLOCK = re.compile(
+    r"\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?\s*(z|utc|[-+][\d:]+)?\s*", re.IGNORECASE
+)
+MAPPING_HINT = "name the columns with --time-column, --sensor-column and --value-column"
+
+
+@dataclass
+class Layout:
+    times: list[int]  # one column; a date and a clock; or year, month, day, hour and so on
+    utc: bool
+    sensor: int | None = None
+    values: dict[str, int] = field(default_factory=dict)  # by the names that Cells.values will have
+    frames: bool = False  # the values are Plantower frames in hexadecimal
+    odin: bool = False
+    only: tuple[int, Callable[[str], bool]] | None = None  # rows count only if this column passes
+    ignored: list[str] = field(default_factory=list)  # columns of a wide table that are not sensors
+
+    @property
+    def least(self) -> int:
+        """The fields a row must have. In a wide table, the last sensors may be left off."""
+        needed = [] if self.sensor is None and len(self.values) > 1 else list(self.values.values())
+        return 1 + max(*self.times, self.sensor or 0, *needed)
+
+
+class Table:
+    """A header and a sample of the rows below it."""
+
+    def __init__(self, header: Sequence[str], rows: Sequence[Sequence[str]], options: ReadOptions) -> None:
+        self.header = [heading.strip() for heading in header]
+        self._keys = [headings.bare(heading) for heading in self.header]
+        self._rows = rows
+        self._options = options
+
+    def time_columns(self) -> list[int]:
+        """Empty if the table has no time."""
+        if self._options.time_columns:
+            return [self._position(name) for name in self._options.time_columns]
+        if set(headings.CALENDAR[:3]) <= set(self._keys):
+            return [self._keys.index(part) for part in headings.CALENDAR if part in self._keys]
+        kinds = {at: kind for at in range(len(self.header)) if (kind := self._time_kind(at))}
+        if not kinds:
+            return []
+        best = min(kinds, key=lambda at: self._time_rank(at, kinds[at]))
+        if kinds[best] != "date":
+            return [best]
+        clocks = [at for at in range(len(self.header)) if any(map(CLOCK.fullmatch, self._filled(at)[:5]))]
+        return [best, min(clocks, key=lambda at: (at < best, abs(at - best)))] if clocks else [best]
+
+    def layout(self, lone_name: str) -> Layout:
+        """`lone_name` names the sensor if the table holds one and does not say which."""
+        times = self.time_columns()
+        if not times:
+            raise NotSensorFileError(f"no column holds a date and time; {MAPPING_HINT}")
+        layout = Layout(times, any(headings.says_utc(self.header[at]) for at in times))
+        layout.odin = bool({"framelength", "recordtime"} & set(self._keys))
+        rest = [at for at in range(len(self.header)) if at not in times]
+        values = self._named_values(rest)
+        layout.sensor = self._sensor_column(rest, values, times)
+        rest = [at for at in rest if at != layout.sensor]
+        if self._is_purpleair() and not self._options.value_columns:
+            channels = {"": "pm25atm", "-b": "pm25atmb"}  # two lasers, which fail separately
+            layout.values = {
+                end: self._keys.index(name) for end, name in channels.items() if name in self._keys
+            }
+        elif layout.sensor is not None:
+            layout.values = {"": self._only_value(values or self._numeric(rest), layout.sensor)}
+        elif len(values) == 1 and self._holds_a_quantity(values[0]):
+            layout.values = {"": values[0]}
+        else:
+            self._wide(layout, values, rest)
+            return layout
+        if layout.sensor is None or (self._options.sensor and not self._options.sensor_column):
+            self._require_one_sensor(layout.sensor)
+            layout.sensor, layout.values = None, {lone_name + end: at for end, at in layout.values.items()}
+        layout.frames = self._keys[min(layout.values.values())] == "hex"
+        layout.only = self._row_filter()
+        return layout
+
+    def _wide(self, layout: Layout, values: list[int], rest: list[int]) -> None:
+        if "dust" in self._keys and not self._options.value_columns:
+            raise NotSensorFileError(DUST_REFUSAL)
+        numbered = "pm9" in self._keys  # then pm10 is the tenth sensor
+        values = values or [
+            at
+            for at in rest
+            if not headings.is_something_else(self.header[at]) or (numbered and self._keys[at] == "pm10")
+        ]
+        if not values:
+            raise NotSensorFileError(f"no column holds PM2.5; {MAPPING_HINT}")
+        for at in values:
+            if layout.values.setdefault(self.header[at], at) != at:
+                raise UserError(f"two columns are headed {self.header[at]!r}: give each sensor its own name")
+        layout.ignored = [self.header[at] for at in sorted(set(rest) - set(values)) if self.header[at]]
+
+    def _named_values(self, rest: list[int]) -> list[int]:
+        """The columns that the user or their heading marks as readings."""
+        if self._options.value_columns:
+            return [self._position(name) for name in self._options.value_columns]
+        mentions = [at for at in rest if headings.mentions_pm25(self.header[at])]
+        plain = [at for at in mentions if self._keys[at] == "pm25"]
+        atmospheric = [at for at in mentions if self._keys[at] in ("pm25atm", "pm25env", "pm25ae")]
+        archive = [at for at in rest if self._keys[at] == "p2" and "sensorid" in self._keys]
+        general = [at for at in rest if self._keys[at] in (*headings.VALUES, "hex")]
+        found = plain or atmospheric or mentions or archive or (general if len(general) == 1 else [])
+        for at in found:
+            if re.search(r"\bmg\W*m", self.header[at].lower()):
+                raise UserError(f"the column {self.header[at]!r} is in mg/m³: convert it to µg/m³")
+        return found
+
+    def _holds_a_quantity(self, at: int) -> bool:
+        """Whether the heading says what was measured, where a wide table's would say by which sensor."""
+        name = self._keys[at]
+        return bool(self._options.sensor) or name.startswith("pm2") or name in (*headings.VALUES, "hex")
+
+    def _sensor_column(self, rest: list[int], values: list[int], times: list[int]) -> int | None:
+        if self._options.sensor_column:
+            return self._position(self._options.sensor_column)
+        if len(self._options.value_columns) > 1:
+            return None
+        named = {self._keys[at]: at for at in reversed(rest) if at not in values}
+        moments = [tuple(row[at] for at in times if at < len(row)) for row in self._rows]
+        repeats = len(set(moments)) < len(moments)
+        for name in headings.SENSORS:
+            if name in named and (
+                values or len(self._numeric(rest)) < 2 or not self._is_decimal(named[name])
+            ):
+                return named[name]
+        numeric = values or self._numeric(rest)
+        for name in headings.VAGUE_SENSORS if len(numeric) == 1 else ():
+            cells = self._filled(named[name]) if name in named else []
+            if cells and (repeats or name != "id" or len(set(cells)) < len(cells) or not cells[0].isdigit()):
+                return named[name]
+        # Under any heading, text that tells apart rows of one time is the sensor.
+        for at in rest if repeats and len(numeric) == 1 else ():
+            cells = self._filled(at)
+            if at not in numeric and len(cells) == len(moments) and len(set(cells)) > 1:
+                return at
+        return None
+
+    def _only_value(self, candidates: list[int], sensor: int) -> int:
+        if len(candidates) == 1 and ("sensortype" not in self._keys or self._named_values(candidates)):
+            return candidates[0]
+        if "dust" in self._keys:
+            raise NotSensorFileError(DUST_REFUSAL)
+        choices = ", ".join(repr(self.header[at]) for at in candidates[:8])
+        raise NotSensorFileError(
+            f"{self.header[sensor]!r} names the sensor, but no one column is plainly PM2.5"
+            + (f"; choose among {choices} with --value-column" if choices else f"; {MAPPING_HINT}")
+        )
+
+    def _require_one_sensor(self, column: int | None) -> None:
+        if column is not None and len(set(self._filled(column))) > 1:
+            raise UserError(f"--sensor gives one name, but the column {self.header[column]!r} holds several")
+
+    def _row_filter(self) -> tuple[int, Callable[[str], bool]] | None:
+        if {"source", "level", "model"} <= set(self._keys):  # our own results: estimates are not readings
+            return self._keys.index("source"), lambda cell: cell.strip().lower() == "measured"
+        quantity = next((name for name in headings.QUANTITIES if name in self._keys), None)
+        return (self._keys.index(quantity), headings.mentions_pm25) if quantity else None
+
+    def _is_purpleair(self) -> bool:
+        return {"pm25atm", "macaddress"} <= set(self._keys)
+
+    def _position(self, name: str) -> int:
+        for matches in (name.__eq__, lambda heading: headings.key(heading) == headings.key(name)):
+            if found := [at for at, heading in enumerate(self.header) if matches(heading)]:
+                return found[0]
+        if name.isdecimal() and 1 <= int(name) <= len(self.header):
+            return int(name) - 1
+        raise NotSensorFileError(f"no column {name!r} among {', '.join(self.header)[:300]}")
+
+    def _filled(self, at: int) -> list[str]:
+        return [cell for row in self._rows if at < len(row) and (cell := row[at].strip())]
+
+    def _numeric(self, among: list[int]) -> list[int]:
+        return [
+            at for at in among if not headings.is_something_else(self.header[at]) and not self._is_text(at)
+        ]
+
+    def _is_text(self, at: int) -> bool:
+        cells = self._filled(at)[:20]
+        return bool(2 * np.sum(Numbers().parse([cells], len(cells)) == UNREADABLE) > len(cells))
+
+    def _is_decimal(self, at: int) -> bool:
+        """Whether a column headed "station" holds the station's readings, and not its name."""
+        return any(re.fullmatch(r"\d+[.,]\d*[1-9]", cell) for cell in self._filled(at))
+
+    def _time_kind(self, at: int) -> str:
+        kinds = {time_kind(row[at]) for row in self._rows[:20] if at < len(row)}
+        # Bare numbers are times only under a heading that says so.
+        named = headings.is_time(self.header[at]) or "time" in self._keys[at]
+        allowed = ("zoned", "datetime", "date", "count", "days")[: 5 if named else 3]
+        return next((kind for kind in allowed if kind in kinds), "")
+
+    def _time_rank(self, at: int, kind: str) -> tuple[bool, bool, bool]:
+        exact = kind in ("zoned", "count") or headings.says_utc(self.header[at])
+        return not headings.is_time(self.header[at]), not exact, kind == "date"

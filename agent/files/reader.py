@@ -1,0 +1,233 @@
+"""Files and folders to a Recording."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from agent.errors import UserError
+from agent.files import clocks
+from agent.files.date_order import DateEvidence
+from agent.files.formats import name_from_path, read_cells
+from agent.files.model import Array, Cells, NotSensorFileError, ReadOptions
+from agent.files.numbers import UNDECIDED, UNREADABLE, Numbers
+from agent.files.recording import Parsed, Recording
+from agent.files.tables import Context
+from agent.files.text import open_bytes
+from agent.files.times import ORDERS, Times, parse_times
+from agent.progress import Progress
+
+RESULTS = (b"time,sensor,pm25,level,source,", b"time,since,sensor,kind,")  # how our own CSV files begin
+NOT_FOR_US = ("System Volume Information", "$RECYCLE.BIN", "__MACOSX", "lost+found")
+
+
+def list_files(paths: Iterable[Path]) -> dict[Path, bool]:
+    """Every file, once, and whether it was named itself. Folders give all below them but hidden files."""
+    found: dict[tuple[int, int], tuple[Path, bool]] = {}
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path}: no such file or folder")
+        if not path.is_dir() and not path.is_file():
+            raise UserError(f"{path} is a pipe or device: save its content to a file first")
+        for file in _walk(path) if path.is_dir() else [path]:
+            status = file.stat()
+            if file is path or (status.st_dev, status.st_ino) not in found:
+                found[status.st_dev, status.st_ino] = file, file is path
+    return dict(sorted(found.values()))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in NOT_FOR_US]
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
+        yield from (path for path in paths if path.is_file() and not _is_result(path))
+
+
+def _is_result(path: Path) -> bool:
+    """An earlier run's output, lying in the folder of its inputs."""
+    with open_bytes(path) as (stream, _):
+        start = stream.read(100)
+    return start.startswith(RESULTS) or (
+        start.startswith(b'{"time":"') and b'Z","sensor":"' in start and b'"level"' in start
+    )
+
+
+def read_files(
+    files: dict[Path, bool], options: ReadOptions, scratch: Path | None = None, progress: bool = False
+) -> Recording:
+    """Read what `list_files` found. Readings that do not fit in memory wait in the folder `scratch`."""
+    recording = Recording(options, scratch)
+    dates = _DateOrders(list(files), options)
+    try:
+        with Progress("reading", sum(path.stat().st_size for path in files), progress) as bar:
+            for path, named in files.items():
+                try:
+                    _File(path, recording, dates).read(bar.advance)
+                    recording.report.files += 1
+                except UserError as error:
+                    message = str(error) if str(error).startswith(str(path)) else f"{path}: {error}"
+                    if named or not isinstance(error, NotSensorFileError):
+                        raise UserError(message) from None
+                    recording.report.passed_over.append(message)
+        recording.correct_clocks()
+        recording.report.readings = recording.spool.count
+        if not recording.spool.count:
+            reasons = [*recording.report.passed_over, *recording.report.skipped_lines()][:10]
+            raise UserError("\n  ".join([f"no PM2.5 readings in {_listed(list(files))}", *reasons]))
+    except BaseException:
+        recording.close()
+        raise
+    return recording
+
+
+def _listed(files: Sequence[Path]) -> str:
+    return str(files[0]) if len(files) == 1 else f"{len(files)} files" if files else "an empty folder"
+
+
+class _DateOrders:
+    """Settles day and month from a whole file or, where that is not enough, from all the files."""
+
+    def __init__(self, files: Sequence[Path], options: ReadOptions) -> None:
+        self._files, self._options = files, options
+
+    def of(self, path: Path) -> str:
+        own = self._evidence(path)
+        if order := own.order() or (not any(own.only.values()) and len(self._files) > 1 and self._of_all):
+            return order
+        if all(own.only.values()):
+            raise UserError(
+                f"{own.only['dmy']!r} has the day first, but {own.only['mdy']!r} the month: "
+                "correct the dates, or choose with --date-order dmy or --date-order mdy"
+            )
+        raise UserError(
+            f"the date {own.example!r} is ambiguous, and no other date shows whether the day or the month "
+            "comes first: add --date-order dmy or --date-order mdy"
+        )
+
+    @cached_property
+    def _of_all(self) -> str | None:
+        evidence = DateEvidence()
+        for path in self._files:
+            try:
+                evidence.merge(self._evidence(path))
+            except UserError:  # it is reported when that file's turn comes
+                continue
+        return evidence.order()
+
+    def _evidence(self, path: Path) -> DateEvidence:
+        evidence = DateEvidence()
+        with open_bytes(path) as (stream, _):
+            for cells in read_cells(stream, Context(self._options, "", lambda *_: None, lambda _: None)):
+                evidence.add(list(dict.fromkeys(cells.times + (cells.syncs[0] if cells.syncs else []))))
+        return evidence
+
+
+class _File:
+    """Parses one file's cells into the recording."""
+
+    def __init__(self, path: Path, recording: Recording, dates: _DateOrders) -> None:
+        self._path, self._recording, self._dates = path, recording, dates
+        self._order = recording.options.date_order
+        self._skip = partial(recording.report.skip, path)
+        self._numbers = Numbers()
+        self._ignored: dict[str, None] = {}
+        # A column of a wide table that has text and never a number is a remark, not a sensor.
+        self._with_numbers: set[str] = set()
+        self._with_text: set[str] = set()
+
+    def read(self, advance: Callable[[float], None]) -> None:
+        options, done = self._recording.options, 0
+        lone_name = options.sensor or name_from_path(self._path)
+        context = Context(
+            options, lone_name, self._skip, lambda names: self._ignored.update(dict.fromkeys(names))
+        )
+        with open_bytes(self._path) as (stream, position):
+            for cells in read_cells(stream, context):
+                if len(cells.lines):
+                    self._add(cells)
+                advance(-done + (done := position()))
+        self._recording.end_file(self._path)
+        remarks = sorted(self._with_text - self._with_numbers)
+        self._ignored.update(dict.fromkeys(remarks))
+        self._recording.remarks.update(remarks)
+        if self._ignored:
+            self._recording.report.note(f"Columns not taken for sensors: {', '.join(self._ignored)[:500]}.")
+
+    def _add(self, cells: Cells) -> None:
+        times = self._times(cells.times)
+        values = self._numbers.parse(cells.values.values(), len(cells.lines))
+        keep = times.valid
+        if not keep.all():
+            undated = np.flatnonzero(~keep).tolist()
+            junk = [at for at in undated if cells.times[at].strip("T ") or not np.isnan(values[at]).all()]
+            self._skip("no readable time", cells.lines[junk])
+        keep = keep & self._readable(cells, values, keep)
+        sensors = self._sensors(cells, keep)
+        rows = Parsed(cells.lines, times.time, sensors, values)
+        keep &= sensors[:, 0] >= 0
+        zoned = times.zoned | cells.utc
+        self._recording.add_utc(self._path, rows.take(keep & zoned))
+        if cells.odin:
+            self._recording.add_odin(
+                self._path, rows.take(keep & ~zoned), self._offsets(cells, times)[keep & ~zoned]
+            )
+        else:
+            self._recording.add_local(self._path, rows.take(keep & ~zoned))
+
+    def _times(self, cells: list[str]) -> Times:
+        times = parse_times(cells, self._order or "dmy")
+        if self._order is None and times.ordered.any():
+            self._order = self._dates.of(self._path)
+            self._recording.report.note(f"Dates were read {ORDERS[self._order]} (see --date-order).")
+            times = parse_times(cells, self._order)
+        return times
+
+    def _readable(self, cells: Cells, values: Array, dated: Array) -> Array:
+        """Turn text into missing values, and return the rows that still say something."""
+        for row, column in np.argwhere((values == UNDECIDED) & dated[:, None])[:1].tolist():
+            raise UserError(
+                f"line {cells.lines[row]}: {list(cells.values.values())[column][row]!r} may have a decimal comma "
+                "or a thousands separator: save the file with decimal points"
+            )
+        text = (values == UNREADABLE) & dated[:, None]
+        values[np.isinf(values)] = np.nan
+        if cells.sensors is not None or len(cells.values) == 1:
+            self._skip("PM2.5 is not a number", cells.lines[text.all(axis=1)])
+            return ~text.all(axis=1)
+        names = np.array(list(cells.values), object)
+        self._with_numbers.update(names[(~np.isnan(values) & dated[:, None]).any(axis=0)])
+        self._with_text.update(names[text.any(axis=0)])
+        known = np.array([name in self._with_numbers for name in names])
+        self._skip("in part: a reading is not a number", cells.lines[text[:, known].any(axis=1)])
+        return dated
+
+    def _sensors(self, cells: Cells, keep: Array) -> Array:
+        """An index for each reading; -1 on rows that name no sensor."""
+        index = self._recording.index
+        if cells.sensors is None:
+            each = np.array([index(name) for name in cells.values], np.int16)
+            return np.broadcast_to(each, (len(keep), len(each)))
+        names = cells.sensors if keep.all() else [cells.sensors[at] for at in np.flatnonzero(keep).tolist()]
+        distinct = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        table = [
+            [index(name.strip() + end) if name.strip() else -1 for end in cells.values] for name in distinct
+        ]
+        sensors = np.full((len(keep), len(cells.values)), -1, np.int16)
+        if names:
+            sensors[keep] = np.array(table)[
+                np.fromiter(map(distinct.__getitem__, names), np.intp, len(names))
+            ]
+        self._skip("no sensor name", cells.lines[keep & (sensors[:, 0] < 0)])
+        return sensors
+
+    def _offsets(self, cells: Cells, own: Times) -> Array:
+        if cells.syncs is None:
+            return np.full(len(own.time), clocks.NO_SYNC)
+        network, clock = map(self._times, cells.syncs)
+        offset = network.time - np.where(clock.valid, clock.time, own.time)
+        return np.where(network.valid & (network.time >= clocks.SET_SINCE), offset, clocks.NO_SYNC)

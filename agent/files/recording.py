@@ -1,0 +1,190 @@
+"""The readings of all the files, gathered under their sensors' names."""
+
+from collections import defaultdict
+from datetime import UTC
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from agent.core import MAX_SENSORS
+from agent.errors import UserError
+from agent.files import clocks
+from agent.files.model import SECOND, Array, Readings, ReadOptions, Report, groups
+from agent.files.spool import Shelf, Shelved, Spool
+from agent.files.zones import second_pass, to_utc
+
+MAX_NAME = 200
+HELD = np.dtype([("clock", "i8"), ("value", "f8"), ("offset", "i8"), ("line", "i8"), ("file", "i4")])
+
+
+class Parsed(NamedTuple):
+    """Rows whose times are not yet known to be UTC. A row may hold several sensors' readings."""
+
+    lines: Array  # (rows,)
+    time: Array  # (rows,)
+    sensors: Array  # (rows, readings)
+    values: Array  # (rows, readings), NaN where missing
+
+    def take(self, which: Array) -> "Parsed":
+        return self if which.all() else Parsed(*(column[which] for column in self))
+
+
+class Recording:
+    """Readings waiting to be put on a grid. Close it, or use it in a `with`, to free its temporary file."""
+
+    def __init__(self, options: ReadOptions, scratch: Path | None = None) -> None:
+        self.options = options
+        self.report = Report()
+        self.names: list[str] = []
+        self.remarks: set[str] = set()  # names of columns that turned out to hold text
+        # Each sensor's earliest and latest dated cell, even an empty one.
+        self._first = np.full(MAX_SENSORS, np.iinfo(np.int64).max)
+        self._last = np.full(MAX_SENSORS, np.iinfo(np.int64).min)
+        self._heard = np.zeros(MAX_SENSORS, bool)
+        self._shelf = Shelf(scratch)
+        self.spool = Spool(self._shelf)
+        self._indices: dict[str, int] = {}
+        self._held: dict[int, list[Shelved]] = defaultdict(list)
+        self._held_files: dict[Path, int] = {}
+        self._repeated: list[tuple[Parsed, Array]] = []
+        self._rises = 0  # steps forward in the file's times, less the steps back
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._shelf.close()
+
+    def spans(self) -> dict[str, tuple[int, int]]:
+        """The sensors, in order of name, with the first and last time at which the files mention each."""
+        spans = zip(self.names, zip(self._first.tolist(), self._last.tolist(), strict=True), strict=False)
+        remarks = self.remarks - {self.names[sensor] for sensor in np.flatnonzero(self._heard)}
+        return {name: span for name, span in sorted(spans) if span[0] <= span[1] and name not in remarks}
+
+    def index(self, name: str) -> int:
+        name = self.options.rename.get(name, name)
+        if name not in self._indices:
+            if "\ufffd" in name:
+                raise UserError(f"the sensor name {name[:40]!r} is not UTF-8: save the file as CSV UTF-8")
+            if len(name) > MAX_NAME:
+                raise UserError(f"the sensor name {name[:40]!r}... is longer than {MAX_NAME} characters")
+            if len(self.names) == MAX_SENSORS:
+                raise UserError(f"more than {MAX_SENSORS} sensors, such as {name!r}: check --sensor-column")
+            self._indices[name] = len(self.names)
+            self.names.append(name)
+        return self._indices[name]
+
+    def add_utc(self, path: Path, rows: Parsed) -> None:
+        if self.options.span:
+            inside = (rows.time >= self.options.span[0] * SECOND) & (
+                rows.time <= self.options.span[1] * SECOND
+            )
+            self.report.skip(
+                path, "dated in the future or by a clock that was never set", rows.lines[~inside]
+            )
+            rows = rows.take(inside)
+        if not len(rows.time):
+            return
+        if (rows.sensors == rows.sensors[0]).all():
+            which, first, last = rows.sensors[0], rows.time.min(), rows.time.max()
+        else:
+            which, first, last = rows.sensors, rows.time[:, None], rows.time[:, None]
+        np.minimum.at(self._first, which, first)
+        np.maximum.at(self._last, which, last)
+        filled = ~np.isnan(rows.values)
+        time = np.repeat(rows.time, filled.sum(axis=1))
+        sensors = rows.sensors[filled]
+        self._heard[sensors] = True
+        self.spool.add(Readings(time, sensors, rows.values[filled]))
+
+    def add_local(self, path: Path, rows: Parsed) -> None:
+        """Rows whose times state no zone. Call `end_file` after a file's last."""
+        if not len(rows.time):
+            return
+        zone = self.options.timezone
+        how = f"as {zone}" if zone else "as UTC (see --timezone)"
+        self.report.note(f"Times without a zone were read {how}.")
+        if zone is None:
+            self.add_utc(path, rows)
+            return
+        first, second = to_utc(rows.time, zone)
+        self._rises += int(np.sign(np.diff(rows.time)).sum())
+        reason = f"in an hour that {zone} leaves out; for standard time all year give an offset, as in UTC+12"
+        self.report.skip(path, reason, rows.lines[first > second])
+        rows = rows._replace(time=first)
+        self.add_utc(path, rows.take(first == second))
+        if (twice := first < second).any():
+            self._repeated.append((rows.take(twice), second[twice]))
+
+    def end_file(self, path: Path) -> None:
+        """Place the rows of hours that daylight saving repeats, now that the file's order is known."""
+        repeated, self._repeated = self._repeated, []
+        newest_first, self._rises = self._rises < 0, 0
+        for width in {rows.values.shape[1] for rows, _ in repeated}:
+            parts = [(*rows, second) for rows, second in repeated if rows.values.shape[1] == width]
+            *columns, second = map(np.concatenate, zip(*parts, strict=True))
+            rows = Parsed(*columns)
+            passes = second_pass(rows.time, rows.sensors[:, 0], newest_first)
+            self.report.note(
+                "In the hour that daylight saving repeats, the order of rows decided which was which."
+            )
+            self.report.skip(
+                path, "out of order in an hour that daylight saving repeats", rows.lines[passes < 0]
+            )
+            self.add_utc(path, rows._replace(time=np.where(passes == 1, second, rows.time)).take(passes >= 0))
+
+    def add_odin(self, path: Path, rows: Parsed, offset: Array) -> None:
+        """Rows timed by an ODIN's own clock. They wait for `correct_clocks`: any file may hold the true time."""
+        held = np.empty(len(rows.time), HELD)
+        held["clock"], held["offset"], held["line"] = rows.time, offset, rows.lines
+        held["file"] = self._held_files.setdefault(path, len(self._held_files))
+        for sensors, held["value"] in zip(rows.sensors.T, rows.values.T, strict=True):
+            for positions in groups(sensors):
+                self._held[int(sensors[positions[0]])].append(self._shelf.put(held[positions]))
+
+    def correct_clocks(self) -> None:
+        starts = {self.options.rename.get(name, name): start for name, start in self.options.starts.items()}
+        unused = set(starts)
+        for sensor, places in self._held.items():
+            name = self.names[sensor]
+            given = name if name in starts else ""
+            start = None
+            if moment := starts.get(given):
+                moment = moment if moment.tzinfo else moment.replace(tzinfo=self.options.timezone or UTC)
+                start = round(moment.timestamp() * SECOND)
+            held = np.concatenate([self._shelf.get(place) for place in places])
+            time, method = clocks.correct(held["clock"], held["value"], held["offset"], start)
+            if (method == clocks.NETWORK).any():
+                self.report.note(f"{name}: its clock was corrected from network time.")
+            if start is not None and (method == clocks.START).any():
+                self.report.note(f"{name}: its first reading was placed at {starts[given]} (--start).")
+                unused.discard(given)
+            self._release(sensor, held, time, method)
+        for name in sorted(unused):
+            if name and name not in self._indices:
+                raise UserError(f"--start names {name!r}, but the sensors are {', '.join(self.names)[:300]}")
+            self.report.note(f"--start was not used{name and ' for ' + name}: it is for offline ODINs only.")
+
+    def _release(self, sensor: int, held: Array, time: Array, method: Array) -> None:
+        paths = list(self._held_files)
+        if (method == clocks.UNKNOWN).all():
+            shown = np.datetime64(int(time.min()) // SECOND, "s")
+            raise UserError(
+                f"{paths[held['file'][0]]}: the clock of {self.names[sensor]} was never set (it starts at {shown}) "
+                "and there is no network time: give the time of its first reading with --start"
+            )
+        for positions in groups(held["file"]):
+            part, how = held[positions], method[positions]
+            path = paths[part["file"][0]]
+            sensors = np.full((len(part), 1), sensor, np.int16)
+            rows = Parsed(part["line"], time[positions], sensors, part["value"][:, None])
+            self.report.skip(
+                path, "the clock was reset and nothing gives the time", part["line"][how == clocks.UNKNOWN]
+            )
+            self.add_utc(path, rows.take(how == clocks.START))
+            self.add_local(path, rows.take((how == clocks.AS_IS) | (how == clocks.NETWORK)))
+            self.end_file(path)
