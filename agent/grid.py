@@ -20,7 +20,7 @@ CORRUPT = set_aside("corrupt")
 
 def nearest_step(time: N, step: int) -> N:
     """The number of the grid point nearest to `time`, counted from 1970. Half-way goes to the later one."""
-    number: N = (2 * time + step) // (2 * step)
+    number: N = (time * 2 + step) // (2 * step)
     return number
 
 

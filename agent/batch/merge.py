@@ -26,7 +26,7 @@ def merge(
     tally: Tally,
     advance: Callable[[int], None],
 ) -> None:
-    """Fill the recording's gaps, with the help of what the store has measured, and write its sensors' rows."""
+    """Fill the recording's gaps, helped by what the store has measured, and write its sensors' rows."""
     step, spans = tally.step, recording.spans()
     first, last = nearest_step(np.array([spans[name] for name in names]).T, step * SECOND)
     stored = _stored_names(importer.store, int(first.min()) * step, int(last.max()) * step + 1)
@@ -61,4 +61,5 @@ def _with_stored(chunks: Iterable[Steps], store: Store, names: list[str], step: 
             cells = np.ix_(sheet.times[on_grid] // step - numbers[0], [places[name] for name in sheet.names])
             readings[cells] = np.where(usable, rows[..., PM25], MISSING)
         np.copyto(readings[:, : own.shape[1]], own, where=own != MISSING)
+        assert raw is not None
         yield Steps(numbers, readings, np.where(own == MISSING, ABSENT, raw))

@@ -11,7 +11,7 @@ import numpy as np
 from agent import grid
 from agent.core import MISSING
 from agent.files import Recording
-from agent.files.model import SECOND, Array, Readings, groups, run_starts
+from agent.files.model import SECOND, Array, Readings, run_starts
 
 CELLS = 1 << 16  # steps times sensors in one chunk
 DAY = 86400
@@ -29,20 +29,22 @@ class Steps(NamedTuple):
 
 
 def find_step(recording: Recording) -> int:
-    """The typical sensor's typical interval: exact if it keeps to it, else the next round one."""
+    """The median interval between a sensor's readings: exact if they keep to it, else the next round one."""
     intervals = _intervals(recording)
     if not intervals:
         return LONE_STEP
     keys, counts = np.array(sorted(intervals.items())).T
     sensors, seconds = np.divmod(keys, DAY + 1)
-    medians = [_median(seconds[rows], counts[rows]) for rows in groups(sensors)]
-    weights = [min(counts[rows].sum(), 100) for rows in groups(sensors)]  # a few stray rows are no sensor
-    order = np.argsort(medians, kind="stable")
-    typical = _median(np.array(medians)[order], np.array(weights)[order])
+    # Every sensor has one vote however often it reports, but a few stray rows are no sensor.
+    totals = np.bincount(sensors, counts)[sensors]
+    votes = counts / totals * np.minimum(totals, 100)
+    order = np.argsort(seconds, kind="stable")
+    typical = int(seconds[order][np.searchsorted(np.cumsum(votes[order]), votes.sum() / 2)])
+    shares = np.bincount(seconds, votes) / votes.sum()
     # Readings lost from a regular series leave multiples of its interval.
-    common = [n for n in set(seconds.tolist()) if typical % n == 0 and _share(seconds == n, counts) >= 0.2]
-    for step in sorted(common):
-        if _share(seconds % step == 0, counts) >= 0.9:
+    for step in np.flatnonzero(shares[: typical + 1] >= 0.2).tolist():
+        tidy = DAY % step == 0 or step % 60 == 0
+        if tidy and 4 * step >= typical and shares[::step].sum() >= 0.9:
             return int(step)
     return next((step for step in ROUND_STEPS + LONG_STEPS if step >= 0.9 * typical), DAY)
 
@@ -62,14 +64,6 @@ def _intervals(recording: Recording) -> Counter[int]:
         distinct, counts = np.unique(keys, return_counts=True)
         intervals.update(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
     return intervals
-
-
-def _median(rising: Array, counts: Array) -> int:
-    return int(rising[np.searchsorted(np.cumsum(counts), counts.sum() / 2)])
-
-
-def _share(which: Array, counts: Array) -> float:
-    return float(counts[which].sum() / counts.sum())
 
 
 def widest_step(recording: Recording, step: int) -> int:

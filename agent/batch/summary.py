@@ -31,18 +31,15 @@ class Tally:
         self._ends = [*(self._ends[:1] or chunk.steps.numbers[:1]), chunk.steps.numbers[-1]]
 
     def lines(self, report: Report, sensors: int) -> list[str]:
-        lines = [
-            f"Read {plural(report.readings, 'reading')} of {plural(sensors, 'sensor')} from {plural(report.files, 'file')}."
-        ]
+        readings, files = plural(report.readings, "reading"), plural(report.files, "file")
+        lines = [f"Read {readings} of {plural(sensors, 'sensor')} from {files}."]
         lines += _some(list(report.notes)) + _some(report.skipped_lines())
         lines += _some([f"Passed over {text}" for text in report.passed_over])
         if self._ends:
             first, last = iso_times(np.array(self._ends) * self.step)
             lines.append(f"{first} to {last}, in steps of {self.step} s.")
-        count = dict(zip(SOURCES, self._sources[-NO_ROW:].tolist(), strict=True))
-        lines.append(
-            f"Rows: {count['measured']:,} measured, {count['inferred']:,} inferred, {count['none']:,} with no value."
-        )
+        none, measured, inferred = self._sources[-NO_ROW:].tolist()
+        lines.append(f"Rows: {measured:,} measured, {inferred:,} inferred, {none:,} with no value.")
         if aside := [
             f"{n:,} {flag}" for flag, n in zip(FLAGS, self._flags.tolist(), strict=True) if flag and n
         ]:

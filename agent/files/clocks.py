@@ -60,7 +60,7 @@ def _stretches(clock: Array, value: Array) -> list[Array]:
 
 
 def _was_reset(clock: Array, value: Array, before: Array, after: Array) -> bool:
-    """Whether a step back covers the same times again with other readings. A second copy of a card does not."""
+    """Whether a step back covers the same times again with other readings, as a copy does not."""
     again = after[(clock[after] >= clock[before[0]]) & (clock[after] <= clock[before[-1]])]
     twins = before[np.searchsorted(clock[before], clock[again])]
     differ = (clock[twins] != clock[again]) | (np.abs(value[twins] - value[again]) > 0)

@@ -12,7 +12,7 @@ from agent.errors import UserError
 from agent.files.layout import CLOCK
 from agent.files.model import Cells, NotSensorFileError
 from agent.files.tables import SEPARATORS, Context, join_times, read_delimited, read_json_lines
-from agent.files.text import Block, blocks, split_line
+from agent.files.text import CONTEXT_CELLS, Block, blocks, split_line
 from agent.files.times import time_kind
 from firmware_bridge import capture, odin
 
@@ -81,7 +81,15 @@ def _read_sd(whole: Iterable[Block], separator: str, context: Context) -> Iterat
         given = context.options.sensor
         sensors = [given or (name if name.strip() else context.lone_name) for name in column["id"]]
         syncs = (network, clock) if any(column["network_date"]) else None
-        yield Cells(np.array(lines, np.int64), times, sensors, {"": column["pm25"]}, odin=True, syncs=syncs)
+        yield Cells(
+            np.array(lines, np.int64),
+            times,
+            sensors,
+            {"": column["pm25"]},
+            cells[:CONTEXT_CELLS],
+            odin=True,
+            syncs=syncs,
+        )
 
 
 def _read_capture(whole: Iterable[Block], context: Context) -> Iterator[Cells]:

@@ -132,7 +132,7 @@ class Table:
             return self._position(self._options.sensor_column)
         if len(self._options.value_columns) > 1:
             return None
-        named = {self._keys[at]: at for at in reversed(rest) if at not in values}
+        named = {self._keys[at]: at for at in reversed(rest) if at not in values and self._filled(at)}
         moments = [tuple(row[at] for at in times if at < len(row)) for row in self._rows]
         repeats = len(set(moments)) < len(moments)
         for name in headings.SENSORS:

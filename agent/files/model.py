@@ -20,7 +20,7 @@ LINES_SHOWN = 5
 
 
 class NotSensorFileError(UserError):
-    """The file holds no PM2.5 readings. Inside a folder it is passed over; named by itself, it is an error."""
+    """The file holds no PM2.5 readings. In a folder it is passed over; named itself, it is an error."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,7 @@ class Cells(NamedTuple):
     times: list[str]
     sensors: list[str] | None  # each row's sensor; None if the column alone names it
     values: Mapping[str, list[str]]  # by sensor name, or by what is appended to the row's sensor
+    context: Sequence[str] = ()  # some cells of the other columns, which may show the decimal mark
     utc: bool = False  # the heading or the format says that the times are UTC
     odin: bool = False  # the times are an ODIN's own, and may need correcting
     syncs: tuple[list[str], list[str]] | None = None  # network time and the ODIN's clock, read together

@@ -15,7 +15,7 @@ NOTHING = {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "nil"
 REMEMBERED = 100_000
 LARGEST = 1e12
 
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[., '’\xa0\u202f])\d{3}((?P=mark)\d{3})*([.,]\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[., '\u2019\xa0\u202f])\d{3}((?P=mark)\d{3})*([.,]\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+")
 _UNIT = re.compile(r"\s*[uµμ\ufffd]g\s*/\s*m\^?[3³\ufffd]$")
@@ -28,15 +28,20 @@ class Numbers(dict[str, float]):
         self._marks: set[str] = set()
         self._waiting = False
 
-    def parse(self, columns: Iterable[list[str]], rows: int) -> Array:
+    def parse(self, columns: Iterable[list[str]], rows: int, context: Iterable[str] = ()) -> Array:
         """A (rows, columns) array, NaN where a reading is missing."""
         if len(self) > REMEMBERED:
             self.clear()
         columns = list(columns)
         self._waiting = True
         values = self._look_up(columns, rows)
-        self._waiting = False  # now that the whole block has shown its marks, settle cells such as 1,234
-        return self._look_up(columns, rows) if (values == UNDECIDED).any() else values
+        if not (values == UNDECIDED).any():
+            return values
+        # Now that the whole block has shown its marks, settle cells such as 1,234.
+        for cell in () if self._marks else context:
+            self.__missing__(cell)
+        self._waiting = False
+        return self._look_up(columns, rows)
 
     def _look_up(self, columns: list[list[str]], rows: int) -> Array:
         values = np.empty((len(columns), rows))
@@ -45,6 +50,9 @@ class Numbers(dict[str, float]):
         return values.T
 
     def __missing__(self, cell: str) -> float:
+        if "." in self._marks and cell.replace(".", "", 1).isdecimal():  # nearly every cell
+            value = self[cell] = min(float(cell), LARGEST)
+            return value
         text = cell.strip().lower().replace("−", "-").removeprefix("'")
         text = _UNIT.sub("", text) if "/" in text and len(text) < 40 else text
         if (either := _EITHER.fullmatch(text)) is None:

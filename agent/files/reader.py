@@ -1,6 +1,7 @@
 """Files and folders to a Recording."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -76,6 +77,7 @@ def read_files(
                     recording.report.passed_over.append(message)
         recording.correct_clocks()
         recording.report.readings = recording.spool.count
+        _note_lookalikes(recording)
         if not recording.spool.count:
             reasons = [*recording.report.passed_over, *recording.report.skipped_lines()][:10]
             raise UserError("\n  ".join([f"no PM2.5 readings in {_listed(list(files))}", *reasons]))
@@ -83,6 +85,16 @@ def read_files(
         recording.close()
         raise
     return recording
+
+
+def _note_lookalikes(recording: Recording) -> None:
+    seen: dict[str, str] = {}
+    for name in recording.spans():
+        twin = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().strip("."), name)
+        if twin != name:
+            recording.report.note(
+                f"{twin!r} and {name!r} were taken for two sensors: if they are one, respell it."
+            )
 
 
 def _listed(files: Sequence[Path]) -> str:
@@ -160,7 +172,7 @@ class _File:
 
     def _add(self, cells: Cells) -> None:
         times = self._times(cells.times)
-        values = self._numbers.parse(cells.values.values(), len(cells.lines))
+        values = self._numbers.parse(cells.values.values(), len(cells.lines), cells.context)
         keep = times.valid
         if not keep.all():
             undated = np.flatnonzero(~keep).tolist()
@@ -190,15 +202,16 @@ class _File:
     def _readable(self, cells: Cells, values: Array, dated: Array) -> Array:
         """Turn text into missing values, and return the rows that still say something."""
         for row, column in np.argwhere((values == UNDECIDED) & dated[:, None])[:1].tolist():
+            cell = list(cells.values.values())[column][row]
             raise UserError(
-                f"line {cells.lines[row]}: {list(cells.values.values())[column][row]!r} may have a decimal comma "
+                f"line {cells.lines[row]}: {cell!r} may have a decimal comma "
                 "or a thousands separator: save the file with decimal points"
             )
         text = (values == UNREADABLE) & dated[:, None]
         values[np.isinf(values)] = np.nan
         if cells.sensors is not None or len(cells.values) == 1:
             self._skip("PM2.5 is not a number", cells.lines[text.all(axis=1)])
-            return ~text.all(axis=1)
+            return np.asarray(~text.all(axis=1))
         names = np.array(list(cells.values), object)
         self._with_numbers.update(names[(~np.isnan(values) & dated[:, None]).any(axis=0)])
         self._with_text.update(names[text.any(axis=0)])

@@ -1,5 +1,6 @@
 """The readings of all the files, gathered under their sensors' names."""
 
+import unicodedata
 from collections import defaultdict
 from datetime import UTC
 from pathlib import Path
@@ -66,6 +67,7 @@ class Recording:
         return {name: span for name, span in sorted(spans) if span[0] <= span[1] and name not in remarks}
 
     def index(self, name: str) -> int:
+        name = unicodedata.normalize("NFC", name).replace("\xa0", " ")
         name = self.options.rename.get(name, name)
         if name not in self._indices:
             if "\ufffd" in name:
@@ -138,7 +140,7 @@ class Recording:
             self.add_utc(path, rows._replace(time=np.where(passes == 1, second, rows.time)).take(passes >= 0))
 
     def add_odin(self, path: Path, rows: Parsed, offset: Array) -> None:
-        """Rows timed by an ODIN's own clock. They wait for `correct_clocks`: any file may hold the true time."""
+        """Rows timed by an ODIN's own clock. They wait, since any file may hold the true time."""
         held = np.empty(len(rows.time), HELD)
         held["clock"], held["offset"], held["line"] = rows.time, offset, rows.lines
         held["file"] = self._held_files.setdefault(path, len(self._held_files))
@@ -174,8 +176,8 @@ class Recording:
         if (method == clocks.UNKNOWN).all():
             shown = np.datetime64(int(time.min()) // SECOND, "s")
             raise UserError(
-                f"{paths[held['file'][0]]}: the clock of {self.names[sensor]} was never set (it starts at {shown}) "
-                "and there is no network time: give the time of its first reading with --start"
+                f"{paths[held['file'][0]]}: the clock of {self.names[sensor]} was never set (it starts at "
+                f"{shown}) and there is no network time: give the time of its first reading with --start"
             )
         for positions in groups(held["file"]):
             part, how = held[positions], method[positions]

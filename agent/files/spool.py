@@ -28,7 +28,7 @@ class Shelf:
     """Arrays put aside in a temporary file that has no name, so that nothing is left behind."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, dir=folder and str(folder))  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
 
     def put(self, array: Array) -> Shelved:
         offset = self._file.seek(0, 2)
@@ -63,7 +63,7 @@ class Spool:
                 self._flush()
 
     def windows(self, step: int = 1) -> Iterator[Readings]:
-        """All readings in time order. Those nearest to one point of a grid of `step` seconds stay together."""
+        """All readings in time order. Those of one step of `step` seconds stay together."""
         self._flush()
         if not self._runs:
             return

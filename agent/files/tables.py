@@ -12,7 +12,7 @@ import numpy as np
 from agent.files import headings
 from agent.files.layout import MAPPING_HINT, Layout, Table
 from agent.files.model import Cells, NotSensorFileError, ReadOptions
-from agent.files.text import Block, Columns, Skip, columns, split_line
+from agent.files.text import CONTEXT_CELLS, Block, Columns, Skip, columns, split_line
 from agent.files.times import time_kind
 from firmware_bridge.plantower import PlantowerDecoder
 
@@ -102,7 +102,7 @@ def _sample(lines: list[str], separator: str) -> list[list[str]]:
 
 
 def _find_header(lines: list[str], options: ReadOptions) -> tuple[str, int, list[str]]:
-    """The separator, the first line of the body, and the header. Titles and a row of units may surround it."""
+    """The separator, the first line of the body, and the header, which may lie below titles."""
     filled = [at for at, line in enumerate(lines) if line.strip(' ",;\t|')][: TITLE_LINES + 20]
     candidates = []
     for separator in SEPARATORS:
@@ -173,7 +173,7 @@ def _cells(table: Columns, layout: Layout) -> Cells:
         values = {name: list(compress(cells, keep)) for name, cells in values.items()}
         times, lines = list(compress(times, keep)), lines[np.array(keep, bool)]
         sensors = sensors and list(compress(sensors, keep))
-    return Cells(lines, times, sensors, values, layout.utc, layout.odin)
+    return Cells(lines, times, sensors, values, table.cells[:CONTEXT_CELLS], layout.utc, layout.odin)
 
 
 def join_times(parts: list[list[str]]) -> list[str]:

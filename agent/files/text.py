@@ -18,6 +18,7 @@ from agent.files.model import Array
 BLOCK = 1 << 19  # characters read at a time
 MAX_LINE = 1 << 16
 MAX_CELLS = 1 << 19  # cut out at a time, however short the lines are beside their header
+CONTEXT_CELLS = 200
 NOTE_LINES = 20  # that a quoted cell may span
 PADDING = "\0\x1a\ufeff"  # left by power cuts, by OpenLog cards and by joining files
 
@@ -49,8 +50,9 @@ def open_bytes(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], int]]]:
     """The file's content, unpacked if it is gzip, and a function that tells how far into the file that is."""
     with path.open("rb") as file:
         packed = file.peek(2).startswith(b"\x1f\x8b")
+        stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if packed else file
         try:
-            yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if packed else file, file.tell
+            yield stream, lambda: path.stat().st_size if file.closed else file.tell()
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise UserError(
                 f"{path}: the gzip file is damaged or cut short ({error}); `zcat` recovers the readable part"

@@ -33,7 +33,7 @@ _DATES = [
     r"(?P<day>00?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<name>[a-z]{3,9})[.,]?[-/ ]?(?P<year>0000|00)(?!0)",
     r"(?P<name>[a-z]{3,9})\.?[-/ ](?P<day>00?)(?:st|nd|rd|th)?,?[-/ ](?P<year>0000)(?!0)",
     r"(?P<year>0000)[-/ ](?P<name>[a-z]{3,9})[-/ ](?P<day>00?)(?!0)",
-    r"(?P<year>0000)(?P<month>00)(?P<day>00)(?!0(?!000))",
+    r"(?P<year>0000)(?P<month>00)(?P<day>00)(?=(?:0000|000000)?(?!0))",
 ]
 _COUNTS = [
     r"(?P<seconds>0{9,10})(?:[.,](?P<fraction>0{1,3})0*)?",
@@ -127,8 +127,9 @@ class _Fields:
 
     def fraction(self, unit: int) -> Array:
         """The decimal fraction, in whole parts of which `unit` make one."""
-        scale: int = 10 ** len(self.text("fraction"))
-        return (self.number("fraction") * unit + scale // 2) // scale
+        scale = 10 ** len(self.text("fraction"))
+        parts: Array = (self.number("fraction") * unit + scale // 2) // scale
+        return parts
 
 
 def _counted(fields: _Fields) -> tuple[Array, Array]:

@@ -44,7 +44,7 @@ def milliseconds(span: timedelta | None) -> int:
 
 
 def second_pass(time: Array, sensor: Array, newest_first: bool) -> Array:
-    """For rows in repeated hours, in file order: 0 the first time round, 1 the second, -1 if it can't be told."""
+    """For rows of repeated hours, in file order: 0 the first time round, 1 the second, -1 if unknown."""
     passes = np.zeros(len(time), np.int8)
     for night in groups(np.searchsorted(_nights(time), time, "right")):
         night = night[::-1] if newest_first else night
@@ -72,5 +72,5 @@ def _one_sensor(time: Array) -> Array:
     if len(turns) > 1:
         return np.full(len(time), -1)
     if len(turns) == 1:
-        return np.arange(len(time)) >= turns[0]
+        return np.arange(len(time)) >= int(turns[0])
     return np.concatenate([[False], np.diff(time) == 0])  # hourly, or sorted by local time: each time twice

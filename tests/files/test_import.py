@@ -1,0 +1,132 @@
+import sqlite3
+import subprocess
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from agent.cli import main
+from agent.core import SOURCES
+from agent.store import ABSENT, NO_ROW, STORE_FILE, Store
+from agent.store.query import read
+from support import AGENT
+
+START = 1_721_433_600  # 2024-07-20
+
+
+def card(values, step=60):
+    """A long table from {sensor: {step number: value}}."""
+    return [
+        "time,sensor,pm25",
+        *(
+            f"{datetime.fromtimestamp(START + step * n, UTC):%FT%TZ},{name},{value}"
+            for name, readings in values.items()
+            for n, value in readings.items()
+        ),
+    ]
+
+
+def wave(numbers):
+    return {n: 10 + 3 * abs(n % 40 - 20) for n in numbers}
+
+
+class Gateway:
+    def __init__(self, folder, capsys):
+        self.folder, self.capsys = folder, capsys
+
+    def add(self, *arguments):
+        assert main(["import", "--dir", str(self.folder), *map(str, arguments)]) == 0
+        return self.capsys.readouterr().out
+
+    def rows(self):
+        """{(sensor, minute): (source, pm25, raw)}"""
+        found = {}
+        with Store(self.folder) as store:
+            for sheet in read(store, values=True):
+                for row, time in enumerate(sheet.times.tolist()):
+                    for at, name in enumerate(sheet.names):
+                        pm25, _, source = sheet.results[row, at, :3].tolist()
+                        raw = sheet.values["raw"][row, at] if "raw" in sheet.values else ABSENT
+                        if source != NO_ROW:
+                            found[name, (time - START) // 60] = SOURCES[source], pm25 / 10, raw
+        return found
+
+    def dump(self):
+        with closing(sqlite3.connect(self.folder / STORE_FILE)) as database:
+            return list(database.iterdump())
+
+
+@pytest.fixture
+def gateway(tmp_path, capsys):
+    return Gateway(tmp_path / "gateway", capsys)
+
+
+@pytest.fixture
+def outage(write):
+    return write("town.csv", card({"a": wave(range(300)), "b": wave([*range(200), *range(260, 300)])}))
+
+
+def test_import_stores_what_replay_writes(gateway, outage, replay):
+    written = [(row["sensor"], row["source"], float(row["pm25"])) for row in replay(outage).rows]
+    assert "600 rows added" in gateway.add(outage)
+    assert [(name, source, pm25) for (name, _), (source, pm25, _) in gateway.rows().items()] == written
+
+
+def test_importing_twice_changes_nothing(gateway, outage):
+    gateway.add(outage)
+    before = gateway.dump()
+    assert "nothing new" in gateway.add(outage)
+    assert gateway.dump() == before
+
+
+def test_a_late_card_replaces_estimates_and_nothing_else(gateway, outage, write):
+    gateway.add(outage)
+    before = gateway.rows()
+    assert before["b", 230][0] == "inferred"
+    late = write("b.csv", card({"b": {n: 70 + n % 3 for n in [*range(150, 170), *range(190, 240)]}}))
+    assert "0 rows added, 40 replaced" in gateway.add(late)
+    assert gateway.rows() == before | {("b", n): ("measured", 70 + n % 3, ABSENT) for n in range(200, 240)}
+
+
+def test_stored_neighbours_help_to_fill_a_cards_gaps(gateway, write):
+    gateway.add(write("town.csv", card({name: wave(range(600)) for name in "abc"})))
+    gateway.add(write("d.csv", card({"d": wave([*range(500), *range(560, 580)])})))
+    rows = gateway.rows()
+    assert max(abs(rows["d", n][1] / true - 1) for n, true in wave(range(500, 560)).items()) < 0.3
+
+
+def test_a_sensor_gets_no_rows_outside_its_card(gateway, write):
+    gateway.add(write("cards.csv", card({"a": wave(range(100)), "b": wave(range(40, 60))})))
+    assert [minute for name, minute in gateway.rows() if name == "b"] == list(range(40, 60))
+
+
+def test_hourly_readings_are_not_spread_over_minutes(gateway, write):
+    gateway.add(write("station.csv", card({"a": wave([0, 1, 3])}, step=3600)))
+    assert [minute for _, minute in gateway.rows()] == [0, 60, 120, 180]
+
+
+def test_raw_values_are_kept_where_the_row_differs_from_them(gateway, write):
+    write("gateway/odin-agent.toml", '[[sensor]]\nname = "roof"\nid = "b"\nslope = 0.5\n')
+    gateway.add(write("in.csv", card({"a": {0: 5, 1: 16973}, "b": {0: 20}})))
+    rows = gateway.rows()
+    assert rows["a", 0] == ("measured", 5, ABSENT)
+    assert rows["a", 1][::2] == ("inferred", 169730)
+    assert rows["roof", 0] == ("measured", 10, 200)
+
+
+def test_times_that_cannot_be_true_stay_out(gateway, write):
+    said = gateway.add(write("in.csv", [*card({"a": wave(range(3))}), "1970-01-01,a,1", "2199-01-01,a,1"]))
+    assert "2 lines skipped" in said
+    assert len(gateway.rows()) == 3
+
+
+def test_a_bad_file_among_good_ones_adds_nothing(gateway, outage, write):
+    assert main(["import", "--dir", str(gateway.folder), str(outage), str(write("z.csv", "junk"))]) == 2
+    assert not (gateway.folder / STORE_FILE).exists()
+
+
+def test_two_imports_at_once(gateway, outage):
+    command = [*AGENT, "import", "--dir", gateway.folder, outage]
+    processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(2)]
+    assert [process.wait() for process in processes] == [0, 0]
+    assert len(gateway.rows()) == 600

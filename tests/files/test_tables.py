@@ -1,0 +1,157 @@
+import gzip
+import json
+
+import pytest
+
+A, B, C = (f"2024-07-20T10:0{minute}:00Z" for minute in "012")
+WIDE = f"time,north,south\n{A},12.1,3\n{B},,4.5\n{C},1234.5,0\n"
+MEASURED = {(A, "north"): 12.1, (A, "south"): 3, (B, "south"): 4.5, (C, "north"): 1234.5, (C, "south"): 0}
+
+
+def long(header, shape):
+    return "\n".join(
+        [header, *(shape.format(time, sensor, value) for (time, sensor), value in MEASURED.items())]
+    )
+
+
+SAME = {
+    "no last line break": WIDE.strip(),
+    "byte-order mark and CRLF": "\ufeff" + WIDE.replace("\n", "\r\n"),
+    "CR": WIDE.replace("\n", "\r"),
+    "gzip": gzip.compress(WIDE.encode()),
+    "tabs": WIDE.replace(",", "\t"),
+    "spaces": WIDE.replace(",", " , "),
+    "decimal commas": WIDE.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "quoted thousands": WIDE.replace("1234.5", '"1,234.5"'),
+    "all quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in WIDE.split()),
+    "titles": "Smoke survey, winter\nDate:,2024-08-01\n,,\n" + WIDE,
+    "units": WIDE.replace("\n", "\n,µg/m³,µg/m³\n", 1),
+    "empty rows": WIDE.replace("\n", "\n\n,,\n"),
+    "trailing separators": WIDE.replace("\n", ",\n"),
+    "row numbers": "\n".join(f"{n or ''},{line}" for n, line in enumerate(WIDE.split())),
+    "unnamed time": WIDE.removeprefix("time"),
+    "date and clock": WIDE.replace("time", "Date,Time").replace("T1", ",1").replace("Z", ""),
+    "weather": WIDE.replace("\n", ",21.5\n").replace("21.5", "Temp (C)", 1),
+    "remarks": WIDE.replace("\n", ',"seen, by\nAnn"\n').replace('"seen, by\nAnn"', "Visit", 1),
+    "card padding": WIDE.replace("\n", "\x1a\x1a\n") + "\0" * 500,
+    "joined files": f"time,north,south\n{A},12.1,3\n{B},,4.5\nsouth,time,north\n0,{C},1234.5\n",
+    **{
+        f"missing as {word}": WIDE.replace(",,", f",{word},")
+        for word in ("-999", "-999.0", "NA", "NaN", "null")
+    },
+    "long": long("time,sensor,pm25", "{},{},{}"),
+    "long, other headings": long("PM2.5 (µg/m³);PM10;Station Name;Timestamp", "{2};99;{1};{0}"),
+    "long, unknown headings": long("Wann;Wo;Wert", "{};{};{}"),
+    "long, several quantities": long("time,site,parameter,value", "{0},{1},pm25,{2}\n{0},{1},no2,77"),
+    "JSON Lines": long("", '{{"time": "{}", "sensor": "{}", "pm25": {}, "more": [1]}}'),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_every_form_of_a_table_gives_the_same_file(write, replay, form):
+    clean = replay(write("clean.csv", WIDE))
+    assert clean.measured == MEASURED
+    assert replay(write("in.csv", SAME[form])).text == clean.text
+
+
+def test_columns_named_by_the_user(write, replay):
+    path = write("in.csv", long("t,unit,raw,corrected", "{},{},77,{}"))
+    assert replay(path, "--sensor-column", "Unit", "--value-column", "corrected").measured == MEASURED
+    assert "no column 'fixed' among t, unit" in replay(path, "--value-column", "fixed").said
+
+
+def test_columns_by_position_without_a_header(write, replay):
+    path = write("in.txt", long("", "77;{2};{1};{0}"))
+    assert replay(path, "--time-column", 4, "--sensor-column", 3, "--value-column", 2).measured == MEASURED
+
+
+def test_year_month_day_hour(write, replay):
+    path = write("in.csv", "No,year,month,day,hour,PM2.5,TEMP,station\n1,2013,3,1,0,4,-0.7,Dongsi\n")
+    assert replay(path, "--timezone", "UTC+8").measured == {("2013-02-28T16:00:00Z", "Dongsi"): 4}
+
+
+@pytest.mark.parametrize(("name", "sensor"), [("Shed.v2.csv", "Shed.v2"), ("card 7/DATA.TXT", "card 7")])
+def test_a_lone_sensor_takes_the_name_of_its_file(write, replay, name, sensor):
+    path = write(name, f"id,time,PM2.5,PM10\n1,{A},5,9\n2,{B},6,9\n")
+    assert replay(path).measured == {(A, sensor): 5, (B, sensor): 6}
+    assert replay(path, "--sensor", "roof").measured == {(A, "roof"): 5, (B, "roof"): 6}
+
+
+def test_sensors_with_weather_in_their_names(write, replay):
+    assert len(replay(write("in.csv", f"time,Wind Hill,Temple,station,101\n{A},1,2,3.5,4\n")).measured) == 4
+
+
+def test_skipped_lines_are_counted_with_their_numbers(write, replay):
+    junk = ['"stray quote', *["junk,1,2"] * 6, f"{B},1,2,3", f"{C},ERR,0"]
+    outcome = replay(write("in.csv", WIDE + "\n".join(junk) + "\n"))
+    assert outcome.measured == MEASURED
+    assert "7 lines skipped, no readable time (lines 5, 6, 7, 8, 9, ...)" in outcome.said
+    assert "1 line skipped, more fields than the header (line 12)" in outcome.said
+    assert "a reading is not a number (line 13)" in outcome.said
+
+
+def test_a_last_line_cut_by_a_power_failure_is_not_believed(write, replay):
+    outcome = replay(write("in.csv", WIDE + "2024-07-20T10:03:00Z,12"))
+    assert outcome.measured == MEASURED
+    assert "(line 5)" in outcome.said
+
+
+def test_an_endless_line_is_one_skipped_line(write, replay):
+    outcome = replay(write("in.csv", WIDE.replace(B, "x" * 2_000_000 + "\n" + B)))
+    assert outcome.measured == MEASURED
+    assert "(line 3)" in outcome.said
+
+
+@pytest.mark.parametrize(("other", "value"), [("5,5", 1.2), ("5.5", 1234)])
+def test_the_other_cells_say_what_a_comma_means(write, replay, other, value):
+    assert replay(write("in.csv", f"time;a\n{A};1,234\n{B};{other}\n")).measured[A, "a"] == value
+
+
+def test_another_column_says_what_a_point_means(write, replay):
+    assert replay(write("in.csv", f"time;PM2.5;RH\n{A};1.234;44,1\n{B};7;44,2\n")).measured[A, "in"] == 1234
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(write, replay):
+    outcome = replay(write("in.csv", f"time,sensor,pm25\n{A},Roof 1,1\n{B},Roof\xa01,2\n{C},ROOF 1,3\n"))
+    assert "of 2 sensors" in outcome.said
+    assert "'ROOF 1' and 'Roof 1'" in outcome.said
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("time,a\n", "no rows below the header"),
+        (f"time,a\n{A},NA\n", "no PM2.5 readings"),
+        ("time,a\nyesterday,1\n", "'yesterday' under 'time' is not a date"),
+        (f"time,a,a\n{A},1,2\n", "two columns are headed 'a'"),
+        (f"time;a\n{A};1,234\n", "line 2: '1,234' may have a decimal comma"),
+        (f"time,sensor,raw,fixed\n{A},a,1,2\n", "--value-column"),
+        (f"time,PM2.5 (mg/m3)\n{A},0.01\n", "mg/m³"),
+        (f"time,temperature,humidity\n{A},1,2\n", "no column holds PM2.5"),
+        ("Date\tTime\tDust\tRH\n2014/07/20\t10:00:00\t412\t50\n", "analogue voltage"),
+        (f"time,Café\n{A},1\n".encode("cp1252"), "not UTF-8"),
+        (b"PK\x03\x04" + bytes(range(256)), "save it as CSV"),
+        (json.dumps([{"time": A, "pm25": 1}]), "JSON Lines"),
+        (gzip.compress(WIDE.encode())[:-12], "damaged or cut short"),
+        ("time,sensor,pm25\n" + "".join(f"{A},s{n},1\n" for n in range(1001)), "more than 1000 sensors"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_input_names_the_file_and_the_cause(write, replay, content, cause):
+    outcome = replay(write("in.csv", content))
+    assert outcome.code == 2
+    assert "in.csv" in outcome.said
+    assert cause in outcome.said
+
+
+def test_estimates_read_back_do_not_become_measurements(write, replay):
+    first = replay(write("in.csv", WIDE))
+    assert "inferred" in first.text
+    assert replay(write("results.csv", first.text)).measured == MEASURED
+
+
+def test_names_cannot_steer_the_terminal(write, replay):
+    outcome = replay(write("in.csv", f"time,a,\x1b[2J\n{A},1,text\n"))
+    assert "\\x1b[2J" in outcome.said
+    assert "\x1b" not in outcome.said
