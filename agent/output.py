@@ -10,7 +10,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -26,6 +26,8 @@ Array = NDArray[Any]
 
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".zip", ".bz2", ".xz", ".zst"}
+WORDS: Mapping[str, Sequence[str]] = {"source": SOURCES, "flag": ROW_FLAGS}
+TENTHS = {"pm25", "low", "high"}
 BLOCK = 8192  # rows laid out at a time: few enough to stay in the processor's cache
 TABLE_LIMIT = 1 << 17  # values below this are looked up; it covers every concentration
 
@@ -147,21 +149,26 @@ def _encode(rows: Rows, labels: Sequence[str], as_json: bool) -> Iterator[bytes]
 
 
 def _table(cells: Iterable[str]) -> Array:
-    table = np.array([cell.encode(errors="replace") for cell in cells])
+    return _opaque(np.array([cell.encode(errors="replace") for cell in cells]))
+
+
+def _opaque(table: Array) -> Array:
+    """Plain bytes are copied faster than strings."""
     return table.view(f"V{table.itemsize}")
 
 
 def _time_column(time: Array, as_json: bool) -> tuple[Array, Array]:
     changes = np.concatenate([[True], time[1:] != time[:-1]])
-    opening, closing = ('{"time":"', '"') if as_json else ("", "")
-    table = _table(opening + text + closing for text in iso_times(time[changes]))
-    return table, np.cumsum(changes) - 1
+    opening, closing = (b'{"time":"', b'Z"') if as_json else (b"", b"Z")
+    stamps = time[changes].astype("datetime64[s]").astype("S19")
+    return _opaque(np.char.add(np.char.add(opening, stamps), closing)), np.cumsum(changes) - 1
 
 
 @functools.lru_cache(maxsize=8)
 def _label_table(column: str, names: tuple[str, ...], as_json: bool) -> Array:
-    text: Callable[[str], str] = json.dumps if as_json else csv_text
-    return _table(_lead(column, as_json) + text(name) for name in names)
+    if as_json:
+        return _table(f',"{column}":{json.dumps(name)}' for name in names)
+    return _table("," + csv_text(name) for name in names)
 
 
 def _result_column(column: str, values: Array, as_json: bool) -> tuple[Array, Array]:
@@ -169,27 +176,25 @@ def _result_column(column: str, values: Array, as_json: bool) -> tuple[Array, Ar
     if highest < TABLE_LIMIT:
         return _counting_table(column, 1 << highest.bit_length(), as_json), values
     distinct, indices = np.unique(values, return_inverse=True)
-    return _table(_cell(column, value, as_json) for value in distinct.tolist()), indices
+    return _result_table(column, distinct.tolist(), as_json), indices
 
 
 @functools.cache
 def _counting_table(column: str, size: int, as_json: bool) -> Array:
     """The cells for 0 to size - 1, then the empty cell, which an index of -1 reaches."""
-    size = min(size, {"source": len(SOURCES), "flag": len(ROW_FLAGS)}.get(column, size))
-    return _table(_cell(column, value, as_json) for value in [*range(size), -1])
+    return _result_table(column, [*range(min(size, len(WORDS.get(column, range(size))))), -1], as_json)
 
 
-def _lead(column: str, as_json: bool) -> str:
-    return f',"{column}":' if as_json else ","
-
-
-def _cell(column: str, value: int, as_json: bool) -> str:
-    if value < 0:
-        text = ""
-    elif column in ("source", "flag"):
-        text = (SOURCES if column == "source" else ROW_FLAGS)[value]
-        text = json.dumps(text) if text and as_json else text
+def _result_table(column: str, values: list[int], as_json: bool) -> Array:
+    if column in WORDS:
+        words = (WORDS[column][value] for value in values)
+        texts = [json.dumps(word or None) if as_json else word for word in words]
+    elif column in TENTHS:
+        texts = [f"{value // 10}.{value % 10}" for value in values]
     else:
-        text = f"{value // 10}.{value % 10}" if column in ("pm25", "low", "high") else str(value)
-    end = ("}\n" if as_json else "\n") if column == COLUMNS[-1] else ""
-    return _lead(column, as_json) + (text or ("null" if as_json else "")) + end
+        texts = list(map(str, values))
+    lead, empty, end = (f',"{column}":', "null", "}\n") if as_json else (",", "", "\n")
+    end *= column == COLUMNS[-1]
+    return _table(
+        lead + (empty if value < 0 else text) + end for value, text in zip(values, texts, strict=True)
+    )

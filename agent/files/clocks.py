@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from agent.files.model import DAY, Array, groups
+from agent.files.model import DAY, Array, clusters
 
 NO_SYNC = np.iinfo(np.int64).min
 SET_SINCE = 1_388_534_400_000  # 2014: a clock or modem that shows an earlier time has not been set
@@ -29,7 +29,7 @@ def correct(clock: Array, value: Array, offset: Array, start: int | None) -> tup
     first = next((rows for rows in stretches if len(rows) > 2), stretches[0])  # not a junk first line
     for rows in stretches:
         if len(syncs := rows[offset[rows] != NO_SYNC]):
-            time[rows] += _nearest_offset(clock[rows], clock[syncs], offset[syncs])
+            time[rows] = _from_network(clock[rows], clock[syncs], offset[syncs])
             method[rows] = NETWORK
         elif start is not None:
             # A clock that was set keeps its error through a step back; one that was reset does not.
@@ -45,14 +45,12 @@ def correct(clock: Array, value: Array, offset: Array, start: int | None) -> tup
 
 def _stretches(clock: Array, value: Array) -> list[Array]:
     """The rows of each stretch in which the clock ran on, oldest stretch first."""
-    rows = np.arange(len(clock))
+    rows = np.arange(len(clock), dtype=np.int32)
     forward, back = np.sum(np.diff(clock) > 0), np.sum(np.diff(clock) < 0)
     rows = rows[::-1] if back > forward else rows
     shuffled = min(forward, back) > max(2, len(clock) / 5)
-    ordered = np.sort(clock)
-    era = np.searchsorted(ordered[1:][np.diff(ordered) > ERA], clock[rows], "right")
     stretches = []
-    for members in (rows[positions] for positions in groups(era)):
+    for members in [rows[positions] for positions in clusters(clock[rows], ERA)]:
         runs = [members] if shuffled else np.split(members, np.flatnonzero(np.diff(clock[members]) < 0) + 1)
         resets = np.array([_was_reset(clock, value, *pair) for pair in pairwise(runs)], bool)
         stretches += np.split(members, np.cumsum([len(run) for run in runs[:-1]], dtype=int)[resets])
@@ -67,11 +65,13 @@ def _was_reset(clock: Array, value: Array, before: Array, after: Array) -> bool:
     return bool(len(again) >= min(2, len(after)) and differ.mean() > 0.1)
 
 
-def _nearest_offset(clock: Array, at: Array, offset: Array) -> Array:
+def _from_network(clock: Array, at: Array, offset: Array) -> Array:
+    """Shift each time by the offset that was measured nearest to it."""
     order = np.lexsort((offset, at))
     at, offset = at[order], offset[order]
     if len(offset) >= 3:  # the median of three, so that one wrong answer from the network moves nothing
         middle = np.median([offset[:-2], offset[1:-1], offset[2:]], axis=0).astype(np.int64)
         middle = np.pad(middle, 1, "edge")
         offset = np.where(np.abs(offset - middle) > 60_000, middle, offset)
-    return offset[np.searchsorted((at[:-1] + at[1:]) // 2, clock)]
+    clock += offset[np.searchsorted((at[:-1] + at[1:]) // 2, clock)]
+    return clock

@@ -10,7 +10,7 @@ import numpy as np
 
 from agent.errors import UserError
 from agent.files.layout import CLOCK
-from agent.files.model import Cells, NotSensorFileError
+from agent.files.model import Cells, EmptyFileError, NotSensorFileError
 from agent.files.tables import SEPARATORS, Context, join_times, read_delimited, read_json_lines
 from agent.files.text import CONTEXT_CELLS, Block, blocks, split_line
 from agent.files.times import time_kind
@@ -18,6 +18,7 @@ from firmware_bridge import capture, odin
 
 HEAD_LINES = 50
 CAPTURE_ROWS = 1 << 14
+GARBLED = re.compile("[\x00-\x1f\ufffd]")
 SD = {name: position for position, name in enumerate(odin.SD_LAYOUT)}
 
 
@@ -34,7 +35,7 @@ def read_cells(stream: BinaryIO, context: Context) -> Iterator[Cells]:
     whole = chain([head], rest)
     first = list(islice(filter(None, map(str.strip, head.lines)), HEAD_LINES))
     if not first:
-        raise NotSensorFileError("the file is empty")
+        raise EmptyFileError("the file is empty")
     if first[0].startswith(capture.MAGIC):
         return _read_capture(whole, context)
     if first[0].startswith(("PK\x03\x04", "\ufffd\ufffd\x11")):
@@ -66,7 +67,7 @@ def _read_sd(whole: Iterable[Block], separator: str, context: Context) -> Iterat
         lines, rows, junk = [], [], []
         for number, line in enumerate(block.lines, block.first):
             row = split_line(line.rstrip(separator + " "), separator)
-            if odin.SD_WIDTHS[0] <= len(row) <= len(SD) and row[SD["id"]].isprintable():
+            if odin.SD_WIDTHS[0] <= len(row) <= len(SD) and not GARBLED.search(row[SD["id"]]):
                 lines.append(number)
                 rows.append(row + padding[len(row) :])
             elif "".join(row).strip():

@@ -81,6 +81,8 @@ class Table:
             layout.values = {"": self._only_value(values or self._numeric(rest), layout.sensor)}
         elif len(values) == 1 and self._holds_a_quantity(values[0]):
             layout.values = {"": values[0]}
+            others = [self.header[at] for at in rest if at != values[0] and not layout.odin]
+            layout.ignored = [heading for heading in others if headings.mentions_pm25(heading)]
         else:
             self._wide(layout, values, rest)
             return layout
@@ -132,7 +134,11 @@ class Table:
             return self._position(self._options.sensor_column)
         if len(self._options.value_columns) > 1:
             return None
-        named = {self._keys[at]: at for at in reversed(rest) if at not in values and self._filled(at)}
+        named = {
+            headings.key(self.header[at]): at
+            for at in reversed(rest)
+            if at not in values and self._filled(at)
+        }
         moments = [tuple(row[at] for at in times if at < len(row)) for row in self._rows]
         repeats = len(set(moments)) < len(moments)
         for name in headings.SENSORS:

@@ -23,6 +23,10 @@ class NotSensorFileError(UserError):
     """The file holds no PM2.5 readings. In a folder it is passed over; named itself, it is an error."""
 
 
+class EmptyFileError(NotSensorFileError):
+    """Cards hold many of these, so they are passed over even when named."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """What the files cannot say for themselves."""
@@ -114,3 +118,10 @@ def groups(keys: Array) -> list[Array]:
     """The positions of each distinct key, in their original order."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, run_starts(keys[order])[1:]) if len(keys) else []
+
+
+def clusters(times: Array, gap: int) -> list[Array]:
+    """The positions of each set of times that lies more than `gap` from all the others."""
+    ordered = np.sort(times)
+    starts = ordered[1:][np.diff(ordered) > gap]
+    return groups(np.searchsorted(starts, times, "right")) if len(starts) else [np.arange(len(times))]

@@ -12,8 +12,9 @@ from agent.errors import UserError
 from agent.files import clocks
 from agent.files.date_order import DateEvidence
 from agent.files.formats import name_from_path, read_cells
-from agent.files.model import Array, Cells, NotSensorFileError, ReadOptions
+from agent.files.model import Array, Cells, EmptyFileError, NotSensorFileError, ReadOptions
 from agent.files.numbers import UNDECIDED, UNREADABLE, Numbers
+from agent.files.odin_rows import OdinRows
 from agent.files.recording import Parsed, Recording
 from agent.files.tables import Context
 from agent.files.text import open_bytes
@@ -52,7 +53,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 def _is_result(path: Path) -> bool:
     """An earlier run's output, lying in the folder of its inputs."""
     with open_bytes(path) as (stream, _):
-        start = stream.read(100)
+        start = stream.read(500)
     return start.startswith(RESULTS) or (
         start.startswith(b'{"time":"') and b'Z","sensor":"' in start and b'"level"' in start
     )
@@ -63,19 +64,19 @@ def read_files(
 ) -> Recording:
     """Read what `list_files` found. Readings that do not fit in memory wait in the folder `scratch`."""
     recording = Recording(options, scratch)
-    dates = _DateOrders(list(files), options)
+    dates, odin = _DateOrders(list(files), options), OdinRows(recording)
     try:
         with Progress("reading", sum(path.stat().st_size for path in files), progress) as bar:
             for path, named in files.items():
                 try:
-                    _File(path, recording, dates).read(bar.advance)
+                    _File(path, recording, dates, odin).read(bar.advance)
                     recording.report.files += 1
                 except UserError as error:
                     message = str(error) if str(error).startswith(str(path)) else f"{path}: {error}"
-                    if named or not isinstance(error, NotSensorFileError):
+                    if not isinstance(error, EmptyFileError if named else NotSensorFileError):
                         raise UserError(message) from None
                     recording.report.passed_over.append(message)
-        recording.correct_clocks()
+        odin.release()
         recording.report.readings = recording.spool.count
         _note_lookalikes(recording)
         if not recording.spool.count:
@@ -142,8 +143,8 @@ class _DateOrders:
 class _File:
     """Parses one file's cells into the recording."""
 
-    def __init__(self, path: Path, recording: Recording, dates: _DateOrders) -> None:
-        self._path, self._recording, self._dates = path, recording, dates
+    def __init__(self, path: Path, recording: Recording, dates: _DateOrders, odin: OdinRows) -> None:
+        self._path, self._recording, self._dates, self._odin = path, recording, dates, odin
         self._order = recording.options.date_order
         self._skip = partial(recording.report.skip, path)
         self._numbers = Numbers()
@@ -185,9 +186,7 @@ class _File:
         zoned = times.zoned | cells.utc
         self._recording.add_utc(self._path, rows.take(keep & zoned))
         if cells.odin:
-            self._recording.add_odin(
-                self._path, rows.take(keep & ~zoned), self._offsets(cells, times)[keep & ~zoned]
-            )
+            self._odin.add(self._path, rows.take(keep & ~zoned), self._offsets(cells, times)[keep & ~zoned])
         else:
             self._recording.add_local(self._path, rows.take(keep & ~zoned))
 

@@ -1,8 +1,6 @@
 """The readings of all the files, gathered under their sensors' names."""
 
 import unicodedata
-from collections import defaultdict
-from datetime import UTC
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,13 +8,11 @@ import numpy as np
 
 from agent.core import MAX_SENSORS
 from agent.errors import UserError
-from agent.files import clocks
-from agent.files.model import SECOND, Array, Readings, ReadOptions, Report, groups
-from agent.files.spool import Shelf, Shelved, Spool
+from agent.files.model import SECOND, Array, Readings, ReadOptions, Report
+from agent.files.spool import Shelf, Spool
 from agent.files.zones import second_pass, to_utc
 
 MAX_NAME = 200
-HELD = np.dtype([("clock", "i8"), ("value", "f8"), ("offset", "i8"), ("line", "i8"), ("file", "i4")])
 
 
 class Parsed(NamedTuple):
@@ -43,11 +39,9 @@ class Recording:
         self._first = np.full(MAX_SENSORS, np.iinfo(np.int64).max)
         self._last = np.full(MAX_SENSORS, np.iinfo(np.int64).min)
         self._heard = np.zeros(MAX_SENSORS, bool)
-        self._shelf = Shelf(scratch)
-        self.spool = Spool(self._shelf)
+        self.shelf = Shelf(scratch)
+        self.spool = Spool(self.shelf)
         self._indices: dict[str, int] = {}
-        self._held: dict[int, list[Shelved]] = defaultdict(list)
-        self._held_files: dict[Path, int] = {}
         self._repeated: list[tuple[Parsed, Array]] = []
         self._rises = 0  # steps forward in the file's times, less the steps back
 
@@ -58,7 +52,7 @@ class Recording:
         self.close()
 
     def close(self) -> None:
-        self._shelf.close()
+        self.shelf.close()
 
     def spans(self) -> dict[str, tuple[int, int]]:
         """The sensors, in order of name, with the first and last time at which the files mention each."""
@@ -82,12 +76,9 @@ class Recording:
 
     def add_utc(self, path: Path, rows: Parsed) -> None:
         if self.options.span:
-            inside = (rows.time >= self.options.span[0] * SECOND) & (
-                rows.time <= self.options.span[1] * SECOND
-            )
-            self.report.skip(
-                path, "dated in the future or by a clock that was never set", rows.lines[~inside]
-            )
+            earliest, latest = self.options.span
+            inside = (rows.time >= earliest * SECOND) & (rows.time <= latest * SECOND)
+            self.report.skip(path, "dated in the future, or by an unset clock", rows.lines[~inside])
             rows = rows.take(inside)
         if not len(rows.time):
             return
@@ -131,62 +122,6 @@ class Recording:
             *columns, second = map(np.concatenate, zip(*parts, strict=True))
             rows = Parsed(*columns)
             passes = second_pass(rows.time, rows.sensors[:, 0], newest_first)
-            self.report.note(
-                "In the hour that daylight saving repeats, the order of rows decided which was which."
-            )
-            self.report.skip(
-                path, "out of order in an hour that daylight saving repeats", rows.lines[passes < 0]
-            )
+            self.report.note("Where daylight saving repeats an hour, the order of rows told the two apart.")
+            self.report.skip(path, "out of order in an hour that the zone repeats", rows.lines[passes < 0])
             self.add_utc(path, rows._replace(time=np.where(passes == 1, second, rows.time)).take(passes >= 0))
-
-    def add_odin(self, path: Path, rows: Parsed, offset: Array) -> None:
-        """Rows timed by an ODIN's own clock. They wait, since any file may hold the true time."""
-        held = np.empty(len(rows.time), HELD)
-        held["clock"], held["offset"], held["line"] = rows.time, offset, rows.lines
-        held["file"] = self._held_files.setdefault(path, len(self._held_files))
-        for sensors, held["value"] in zip(rows.sensors.T, rows.values.T, strict=True):
-            for positions in groups(sensors):
-                self._held[int(sensors[positions[0]])].append(self._shelf.put(held[positions]))
-
-    def correct_clocks(self) -> None:
-        starts = {self.options.rename.get(name, name): start for name, start in self.options.starts.items()}
-        unused = set(starts)
-        for sensor, places in self._held.items():
-            name = self.names[sensor]
-            given = name if name in starts else ""
-            start = None
-            if moment := starts.get(given):
-                moment = moment if moment.tzinfo else moment.replace(tzinfo=self.options.timezone or UTC)
-                start = round(moment.timestamp() * SECOND)
-            held = np.concatenate([self._shelf.get(place) for place in places])
-            time, method = clocks.correct(held["clock"], held["value"], held["offset"], start)
-            if (method == clocks.NETWORK).any():
-                self.report.note(f"{name}: its clock was corrected from network time.")
-            if start is not None and (method == clocks.START).any():
-                self.report.note(f"{name}: its first reading was placed at {starts[given]} (--start).")
-                unused.discard(given)
-            self._release(sensor, held, time, method)
-        for name in sorted(unused):
-            if name and name not in self._indices:
-                raise UserError(f"--start names {name!r}, but the sensors are {', '.join(self.names)[:300]}")
-            self.report.note(f"--start was not used{name and ' for ' + name}: it is for offline ODINs only.")
-
-    def _release(self, sensor: int, held: Array, time: Array, method: Array) -> None:
-        paths = list(self._held_files)
-        if (method == clocks.UNKNOWN).all():
-            shown = np.datetime64(int(time.min()) // SECOND, "s")
-            raise UserError(
-                f"{paths[held['file'][0]]}: the clock of {self.names[sensor]} was never set (it starts at "
-                f"{shown}) and there is no network time: give the time of its first reading with --start"
-            )
-        for positions in groups(held["file"]):
-            part, how = held[positions], method[positions]
-            path = paths[part["file"][0]]
-            sensors = np.full((len(part), 1), sensor, np.int16)
-            rows = Parsed(part["line"], time[positions], sensors, part["value"][:, None])
-            self.report.skip(
-                path, "the clock was reset and nothing gives the time", part["line"][how == clocks.UNKNOWN]
-            )
-            self.add_utc(path, rows.take(how == clocks.START))
-            self.add_local(path, rows.take((how == clocks.AS_IS) | (how == clocks.NETWORK)))
-            self.end_file(path)

@@ -11,7 +11,7 @@ import numpy as np
 
 from agent.files import headings
 from agent.files.layout import MAPPING_HINT, Layout, Table
-from agent.files.model import Cells, NotSensorFileError, ReadOptions
+from agent.files.model import Cells, EmptyFileError, NotSensorFileError, ReadOptions
 from agent.files.text import CONTEXT_CELLS, Block, Columns, Skip, columns, split_line
 from agent.files.times import time_kind
 from firmware_bridge.plantower import PlantowerDecoder
@@ -126,7 +126,7 @@ def _find_header(lines: list[str], options: ReadOptions) -> tuple[str, int, list
             refusal = refusal or error
     if filled and options.time_columns and all(map(str.isdecimal, options.time_columns)):
         return _no_header(lines, filled)
-    raise refusal or NotSensorFileError(_why_no_header(candidates[0][2:] if candidates else None))
+    raise refusal or _no_header_error(*(candidates[0][2:] if candidates else ([], [])))
 
 
 def _may_be_header(row: list[str]) -> bool:
@@ -143,15 +143,16 @@ def _no_header(lines: list[str], filled: list[int]) -> tuple[str, int, list[str]
     return separator, 0, [str(position + 1) for position in range(min(width, MAX_COLUMNS))]
 
 
-def _why_no_header(best: tuple[list[str], list[list[str]]] | None) -> str:
-    header, below = best or ([], [])
+def _no_header_error(header: list[str], below: list[list[str]]) -> NotSensorFileError:
     for at, heading in enumerate(header):
         if headings.is_time(heading):
             if not below:
-                return "there are no rows below the header"
+                return EmptyFileError("there are no rows below the header")
             example = below[-1][at][:40] if at < len(below[-1]) else ""
-            return f"{example!r} under {heading.strip()!r} is not a date and time such as 2024-07-31 18:00"
-    return f"no header with a time column below it was found in this UTF-8 text; {MAPPING_HINT}"
+            return NotSensorFileError(
+                f"{example!r} under {heading.strip()!r} is not a date and time such as 2024-07-31 18:00"
+            )
+    return NotSensorFileError(f"found no table of UTF-8 text with a header and a time column; {MAPPING_HINT}")
 
 
 def _repeated_headers(lines: list[str], time_heading: str, separator: str) -> list[int]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 import numpy as np
 
 from agent.errors import UserError
-from agent.files.model import HOUR, SECOND, Array, groups
+from agent.files.model import HOUR, SECOND, Array, clusters, groups
 
 QUARTER = HOUR // 4  # clocks change on a quarter of an hour
 EPOCH = datetime(1970, 1, 1)
@@ -46,7 +46,7 @@ def milliseconds(span: timedelta | None) -> int:
 def second_pass(time: Array, sensor: Array, newest_first: bool) -> Array:
     """For rows of repeated hours, in file order: 0 the first time round, 1 the second, -1 if unknown."""
     passes = np.zeros(len(time), np.int8)
-    for night in groups(np.searchsorted(_nights(time), time, "right")):
+    for night in clusters(time, 3 * HOUR):
         night = night[::-1] if newest_first else night
         turns = _turns(time[night])
         if len(turns) == 1 and set(sensor[night[: turns[0]]]) & set(sensor[night[turns[0] :]]):
@@ -55,12 +55,6 @@ def second_pass(time: Array, sensor: Array, newest_first: bool) -> Array:
             for rows in groups(sensor[night]):
                 passes[night[rows]] = _one_sensor(time[night[rows]])
     return passes
-
-
-def _nights(time: Array) -> Array:
-    ordered = np.sort(time)
-    starts: Array = ordered[1:][np.diff(ordered) > 3 * HOUR]
-    return starts
 
 
 def _turns(time: Array) -> Array:

@@ -36,6 +36,13 @@ def test_network_time_corrects_every_row(write, replay, separator):
     assert "(line 1)" in outcome.said
 
 
+def test_a_damaged_serial_number_costs_one_line(write, replay):
+    text = "\n".join(card(range(9), synced=(0,))).encode()
+    lines = text.split(b"\n")
+    lines[7], lines[8] = lines[7].replace(b"SD01", b"S\xff01"), lines[8].replace(b"SD01", b"SD0!")
+    assert replay(write("DATA.TXT", b"\n".join(lines))).measured == truth(range(7))
+
+
 def test_nineteen_fields(write, replay):
     lines = [";".join(line.split(";")[:19]) for line in card(range(9), synced=(4,))]
     assert replay(write("DATA.TXT", lines)).measured == truth(range(9))

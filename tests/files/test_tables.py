@@ -145,6 +145,12 @@ def test_bad_input_names_the_file_and_the_cause(write, replay, content, cause):
     assert cause in outcome.said
 
 
+def test_empty_files_among_the_named_ones_are_passed_over(write, replay):
+    outcome = replay(write("1.csv", ""), write("2.csv", WIDE), write("3.csv", "time,north\n"))
+    assert outcome.measured == MEASURED
+    assert outcome.said.count("Passed over") == 2
+
+
 def test_estimates_read_back_do_not_become_measurements(write, replay):
     first = replay(write("in.csv", WIDE))
     assert "inferred" in first.text

@@ -23,7 +23,7 @@ FIELD = Path(__file__).resolve().parents[3] / "shared" / "field"
 AGENT = (sys.executable, "-m", "agent")
 START = 1_577_836_800
 LEVELS = (9.1, 35.5, 55.5, 125.5, 225.5)
-NEIGHBOURS = 8  # as many as the agent uses
+NEIGHBOURS = 8  # fewer than the agent uses, which favours the script
 
 
 class Cost(NamedTuple):
@@ -45,7 +45,7 @@ def measure(*command: object) -> Cost:
 
 
 def peer(source: str, output: str) -> None:
-    """The same job as one would script it: a bare tree and ADWIN per sensor, with no repository or interval."""
+    """The job as one would script it: a bare tree and ADWIN per sensor, with no repair or interval."""
     import numpy as np
     import pandas as pd
     from river import drift, tree
