@@ -117,8 +117,10 @@ def _breakpoints(table: Table) -> tuple[int, ...]:
     if isinstance(levels, str):
         return tuple(LEVELS[table.choice("levels", LEVELS)])
     highest = MAX_READING // 10
-    if isinstance(levels, list) and all(type(x) in (int, float) and 0.1 <= x <= highest for x in levels):
-        tenths = [round(start * 10) for start in levels]
-        if len(tenths) == 5 and tenths == sorted(set(tenths)):
-            return tuple(tenths)
-    table.refuse("levels", f"one of {', '.join(LEVELS)}, or five rising numbers from 0.1 to {highest}")
+    numbers = isinstance(levels, list) and all(
+        type(x) in (int, float) and 0.1 <= x <= highest for x in levels
+    )
+    tenths = [round(start * 10) for start in levels] if numbers else []
+    if len(tenths) != 5 or tenths != sorted(set(tenths)):
+        table.refuse("levels", f"one of {', '.join(LEVELS)}, or five rising numbers from 0.1 to {highest}")
+    return tuple(tenths)

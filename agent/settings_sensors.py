@@ -51,10 +51,7 @@ def sensors_and_ports(settings: Table) -> tuple[dict[str, Sensor], tuple[PortSpe
             table.fail(key, "needs a `port` in the same entry")
         if sensor.id and anywhere.setdefault(sensor.id, sensor.name) != sensor.name:
             table.fail("id", f"{sensor.id!r} is already another sensor's")
-    specs = (
-        spec if spec.name else spec._replace(units={**anywhere, **spec.units}) for spec in ports.values()
-    )
-    return sensors, tuple(spec for spec in specs if not (spec.name and sensors[spec.name].ignore))
+    return sensors, tuple(spec for spec in ports.values() if not (spec.name and sensors[spec.name].ignore))
 
 
 def _real(device: str) -> str:

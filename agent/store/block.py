@@ -4,6 +4,7 @@ import json
 import zlib
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,18 +81,20 @@ class Block:
 
     @classmethod
     def unpack(cls, data: bytes, values: bool = True) -> "Block":
-        try:
-            head = _Inflated(data)
-            learner, names, steps = head.label
-            rows = steps * len(names)
-            times, seqs = head.take("q", steps, 8), head.take("q", steps, 8)
-            block = cls(learner, tuple(names), times, head.take("i", rows, 4 * WIDTH), {}, seqs)
-            if values:
-                tail = _Inflated(head.rest)
-                block.values = {name: tail.take("i", rows, 4) for name in tail.label}
-        except (zlib.error, TypeError) as error:
-            raise DamagedError(f"a block of the store is damaged ({error})") from error
+        head = _Inflated(data)
+        learner, names, steps = head.label
+        rows = steps * len(names)
+        times, seqs = head.take("q", steps, 8), head.take("q", steps, 8)
+        block = cls(learner, tuple(names), times, head.take("i", rows, 4 * WIDTH), {}, seqs)
+        if values:
+            tail = _Inflated(head.rest)
+            block.values = {name: tail.take("i", rows, 4) for name in tail.label}
         return block
+
+
+def verify(data: bytes) -> None:
+    """Raise DamagedError unless the checksums of a packed block hold."""
+    _Inflated(_Inflated(data).rest)
 
 
 def joined(blocks: Sequence[Block]) -> list[Block]:
@@ -123,9 +126,12 @@ def _deflate(label: object, arrays: "Sequence[tuple[array[int], int]]") -> bytes
 class _Inflated:
     def __init__(self, data: bytes) -> None:
         stream = zlib.decompressobj()
-        header, _, self.planes = stream.decompress(data).partition(b"\n")
+        with suppress(zlib.error, TypeError):
+            header, _, self.planes = stream.decompress(data).partition(b"\n")
         if not stream.eof:
-            raise zlib.error("cut short")
+            raise DamagedError(
+                "a block of the store is damaged; restart `odin-agent run`, which sets it aside"
+            )
         self.rest = stream.unused_data
         self.label, constants = json.loads(header)
         self.constants = iter(constants)

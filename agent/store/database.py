@@ -17,6 +17,7 @@ from agent.store.history import MODEL_SPAN, Entry
 STORE_FILE = "store.sqlite"
 FORMAT = 1
 FOREVER = 1 << 62
+BAD_SECTOR = (266, 8458)  # SQLITE_IOERR_READ, SQLITE_IOERR_CORRUPTFS
 SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID",
     # `seq` is that of the block's last step. There is no other index: each would cost a page a commit.
@@ -88,15 +89,21 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.db.close()
 
     @contextmanager
     def errors(self) -> Iterator[None]:
         try:
             yield
+        except sqlite3.ProgrammingError:
+            raise
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             # Errors without a code come from decoding a damaged text value.
-            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            exact = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+            code = sqlite3.SQLITE_CORRUPT if exact in BAD_SECTOR else exact & 0xFF
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise FullError(f"{self.path}: {error}; the disk may be full") from error
             if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
@@ -140,7 +147,7 @@ class Store:
 
     def set(self, key: str, value: object) -> None:
         data = zlib.compress(json.dumps(value, separators=(",", ":")).encode())
-        self.sql("INSERT INTO meta VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", key, data)
+        self.sql("INSERT INTO meta VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = ?2", key, data)
 
     def add(self, key: str, amount: int) -> int:
         """Raise a counter, and return what it was."""

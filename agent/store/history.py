@@ -13,7 +13,7 @@ class Entry(NamedTuple):
     """One event.
 
     It may amend the rows of the same `learner` from `since` to `time` that have a lower `seq`: a kind in
-    AMENDING sets the `model` of its sensor's rows, and "clock" flags every such row that has no flag.
+    AMENDING sets its sensor's `model` where not empty, and "clock" flags every such row that has no flag.
     """
 
     time: int

@@ -135,4 +135,5 @@ class _Amendments:
                 flags = rows[..., FLAG]
                 flags[flags == 0] = CLOCK
             elif entry.sensor in sheet.names:
-                rows[:, sheet.names.index(entry.sensor), MODEL] = entry.model
+                models = rows[:, sheet.names.index(entry.sensor), MODEL]
+                models[models >= 0] = entry.model

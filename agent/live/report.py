@@ -1,0 +1,88 @@
+"""The agent's state as plain data: what `status` shows, and what is stored with each commit."""
+
+from typing import TYPE_CHECKING, Any
+
+from agent import __version__
+from agent.core import COMPILED, SOURCES
+from agent.settings_sensors import Sensor
+from agent.store import Store
+from agent.store.block import WIDTH
+from agent.store.space import disk_free
+from firmware_bridge.port import PATIENCE, Port
+
+if TYPE_CHECKING:
+    from agent.live.loop import Agent
+
+
+def state(agent: "Agent") -> dict[str, Any]:
+    timeline = agent.timeline
+    latest = agent.latest.results.tolist() if agent.latest else []
+    names = agent.latest.names if agent.latest else ()
+    rows = {name: latest[place * WIDTH : (place + 1) * WIDTH] for place, name in enumerate(names)}
+    asleep = max((port.spec.asleep for port in agent.ports), default=0)
+    overdue = max(PATIENCE, 2 * agent.settings.step) + asleep
+    return {
+        "time": round(timeline.now),
+        "version": __version__,
+        "compiled": COMPILED,
+        "uptime": round(timeline.monotonic - agent.started),
+        "step": agent.settings.step,
+        "clock_behind": round(timeline.lead) if timeline.doubtful else 0,
+        "write_problem": agent.recorder.problem or None,
+        "dropped_rows": agent.recorder.dropped,
+        "refused_readings": agent.refused,
+        "sensors": [_sensor(agent, name, rows.get(name), overdue) for name in sorted(agent.learner.members)],
+        "ports": [_port(port, timeline.monotonic) for port in agent.ports],
+    }
+
+
+def store_state(store: Store) -> dict[str, Any]:
+    waiting = store.scalar("SELECT sum(rows) FROM blocks WHERE seq > ?", store.acknowledged)
+    return {
+        "bytes": store.used_bytes,
+        "disk_free": disk_free(store),
+        "rows": store.scalar("SELECT sum(rows) FROM blocks") or 0,
+        "rows_to_upload": waiting or 0,
+        "freed_rows": store.get("freed_rows", 0),
+        "lost_rows": store.get("lost_rows", 0),
+        "lost_at": store.get("lost_at"),
+    }
+
+
+def _sensor(agent: "Agent", name: str, row: list[int] | None, overdue: float) -> dict[str, Any]:
+    described = agent.learner.net.describe(name)
+    heard, reading = agent.heard.get(name, (None, None))
+    if heard is not None and agent.timeline.now - heard <= overdue:
+        health = agent.set_aside.get(name) or "ok"
+    else:
+        health = "silent" if agent.timeline.monotonic - agent.started > overdue else "waiting"
+    pm25, level, source, low, high, *_ = row if row and not agent.learner.idle else [-1, -1, 0, -1, -1]
+    sensor = agent.settings.sensors.get(name, Sensor(name))
+    return {
+        "name": name,
+        "health": health,
+        "pm25": pm25 / 10 if pm25 >= 0 else None,
+        "level": level if level >= 0 else None,
+        "source": SOURCES[source],
+        "low": low / 10 if low >= 0 else None,
+        "high": high / 10 if high >= 0 else None,
+        "last_reading": reading,
+        "last_heard": None if heard is None else round(heard),
+        "model": described["model"] + agent.learner.members[name].base if described["model"] >= 0 else None,
+        "error_percent": described["error"],
+        "coverage_percent": described["coverage"],
+        "latitude": sensor.latitude,
+        "longitude": sensor.longitude,
+    }
+
+
+def _port(port: Port, now: float) -> dict[str, Any]:
+    problem = port.problem(now)
+    return {
+        "device": port.spec.device,
+        "open": port.is_open,
+        "readings": port.readings,
+        "damaged": port.damaged,
+        "opens": port.opens,
+        "problem": problem._asdict() if problem else None,
+    }
