@@ -13,6 +13,8 @@ from firmware_bridge.diagnosis import ROOT, Problem
 from firmware_bridge.port import Port, PortSpec
 from firmware_bridge.reading import Reading
 
+ODIN_WAIT = 70  # seconds in which a unit that prints once a minute is sure to be heard
+KERNEL_NAMES = ("ttyUSB", "ttyACM")  # numbered in the order of plugging in
 OTHER_BAUDS = (115200, 57600)
 # udev builds a by-id name from maker, model and serial number. Cheap adapters have none, or all the same
 # "0001", and the next one to be plugged in would take the name over.
@@ -22,7 +24,7 @@ _SERIAL_NUMBER = re.compile(r"_(?=[A-Za-z]*\d)[A-Za-z0-9]{6,}-if\d")
 def find_ports(root: Path = ROOT) -> list[str]:
     """USB serial ports and the Pi's own, each under its most stable name."""
     dev = root / "dev"
-    usb = sorted((*dev.glob("ttyUSB*"), *dev.glob("ttyACM*")), key=lambda path: (len(path.name), path))
+    usb = sorted(path for prefix in KERNEL_NAMES for path in dev.glob(prefix + "*"))
     by_id, by_path = _links(dev / "serial/by-id"), _links(dev / "serial/by-path")
     devices = [os.path.realpath(path) for path in usb]
     # A port with no by-id name has lost it to a twin, and nothing shows which one that is.
@@ -45,6 +47,13 @@ class Heard:
     latest: dict[str, Reading] = field(default_factory=dict)  # by sensor name
     damaged: int = 0
     problem: Problem | None = None
+
+    def __str__(self) -> str:
+        if self.problem:
+            return str(self.problem)
+        values = ["missing" if r.pm25 is None else f"{r.pm25:g}" for r in self.latest.values()]
+        damage = f", {self.damaged} damaged" if self.damaged else ""
+        return f"{self.protocol} at {self.spec.baud} baud, PM2.5 {', '.join(values)}{damage}"
 
 
 def probe(

@@ -45,7 +45,10 @@ class UrlLink:
     def _serve(self, url: str, baud: int, far: int) -> None:
         link = None
         try:
-            link = serial.serial_for_url(url, baud, timeout=0)
+            link = serial.serial_for_url(url, baud, timeout=0, do_not_open=True)
+            # Opening would throw away what the other end sends the moment it is connected.
+            link.reset_input_buffer = lambda: None  # type: ignore[method-assign]
+            link.open()
             self.connected = True
             _relay(link, far)
         except Exception as error:  # URL handlers raise all kinds
