@@ -1,8 +1,8 @@
 """Recorded files to readings.
 
-formats -> text, tables, layout, headings    which cells are the time, the sensor and the reading
-reader -> times, date_order, numbers         cells to numbers
-recording -> zones, clocks, spool            true times, in order
+`formats` tells which cells are the time, the sensor and the reading (with `text`, `tables`, `layout` and
+`headings`). `reader` turns them into numbers (`times`, `date_order`, `numbers`). `odin_rows` puts an
+ODIN's clock right (`clocks`). `recording` brings everything to UTC (`zones`) and into time order (`spool`).
 """
 
 from agent.files.model import ReadOptions, Report
