@@ -1,4 +1,4 @@
-"""The units and codes that the core shares with its callers.
+"""The core's units and codes.
 
 Every quantity is an integer inside ±2**30, which MicroPython holds without allocating:
 
@@ -25,6 +25,16 @@ FLAGS = ("", "range", "corrupt", "warmup", "stuck", "zero", "runaway")
 GOOD, RANGE, CORRUPT, WARMUP, STUCK, ZERO, RUNAWAY = range(7)
 
 LEVELS = {"epa2024": (91, 355, 555, 1255, 2255), "epa2012": (121, 355, 555, 1505, 2505)}
+
+# Shared within the core. They stand here because a compiled module's own constants are private to it.
+NOBODY = -1  # an empty slot
+DOUBTED = -1  # in place of a flag: reported as measured, but no model sees it
+WEIGHT_ONE = 1 << 20  # a weight of 1 in a linear model
+LARGEST_INPUT = 3 * ONE  # of a linear model: a factor of eight
+WATCHED = 4  # the features that a linear tree may split on
+DEPARTURES = 10  # where the neighbours' features start
+AGES = 8  # classes of a gap's age: 1, 2 to 3, 4 to 7, and so on; the last is 128 and more
+BELOW, ABOVE = range(2)  # the ends of an interval
 
 
 def set_aside(flag: str) -> int:

@@ -1,0 +1,24 @@
+import cython
+
+from agent.core.detector cimport Detector
+from agent.core.fixed cimport fill, log2
+
+cdef int FULL_LOSS, ONE, LEVELS, BUCKETS, SHORTEST
+
+cdef int _sixteenths_of_ln(int log)
+
+
+cdef class Adwin(Detector):
+    cdef public int log_odds, period, width, total, total_squares, waited
+    cdef public int[::1] sums, squares, used
+
+    cpdef void reset(self)
+    cpdef bint update(self, int loss)
+    @cython.locals(level=int, square=int, at=int)
+    cdef void _insert(self, int value)
+    @cython.locals(at=int)
+    cdef void _remove(self, int level, int count)
+    @cython.locals(level=int)
+    cdef void _drop_oldest(self)
+    @cython.locals(level=int, back=int, mean=int, spread=int, reach=int, newer=int, newer_sum=int, older=int, rise=int, h=int, excess=int)
+    cpdef int change(self)

@@ -1,0 +1,26 @@
+import cython
+
+from agent.core.fixed cimport clamp, copy, log2
+from agent.core.recipe cimport Recipe
+from agent.core.tree cimport Tree
+from agent.core.window cimport Window
+
+cdef int ABSENT, FULL_LOSS, INHERITED, RECORD, RARE
+
+
+cdef class ClassTree(Tree):
+    cdef public int classes, majority, bayes
+    cdef public int[::1] inherited, bayes_lead, scores
+
+    @cython.locals(label=int)
+    cpdef void start_after(self, Tree other)
+    @cython.locals(label=int, start=int, rivals=int)
+    cpdef int score(self, Window window, int at)
+    @cython.locals(label=int, best=int)
+    cdef int _highest(self)
+    @cython.locals(change=int)
+    cpdef void learn(self, Window window, int at)
+    @cython.locals(label=int, within=int, without=int, rest=int)
+    cpdef void divide_leaf(self, int inside, int outside)
+    @cython.locals(source=ClassTree)
+    cpdef void copy_from(self, Tree other)

@@ -1,0 +1,93 @@
+"""A Hoeffding tree whose leaves count classes."""
+
+from array import array
+
+from agent.core.checkpoint import Transfer
+from agent.core.fixed import clamp, copy, ints, log2
+from agent.core.recipe import Recipe
+from agent.core.scales import ABSENT, FULL_LOSS
+from agent.core.tree import Tree
+from agent.core.window import Window
+
+INHERITED = 16  # a new leaf starts with its parent's class shares, at the weight of this many rows
+RECORD = 32  # how far ahead either way of predicting can get, so that the other can catch up
+RARE = 64  # naive Bayes passes over a class with this many times fewer rows than the commonest
+
+
+class ClassTree(Tree):
+    """Each leaf answers by majority or by naive Bayes, whichever has lately been right more often."""
+
+    def __init__(self, recipe: Recipe, features: int, classes: int, categorical: "array[int]") -> None:
+        Tree.__init__(self, recipe, features, classes, categorical)
+        self.classes = classes
+        self.inherited = ints(recipe.leaves * classes)
+        self.bayes_lead = ints(recipe.leaves)
+        self.scores = ints(classes)
+        self.majority = 0
+        self.bayes = 0
+        self.start_after(self)
+
+    def start_after(self, other: Tree) -> None:
+        Tree.start_after(self, other)
+        self.bayes_lead[0] = 0
+        for label in range(self.classes):
+            self.inherited[label] = 0
+
+    def score(self, window: Window, at: int) -> int:
+        leaf = self.find_leaf(window, at)
+        start = leaf * self.classes
+        for label in range(self.classes):
+            self.scores[label] = self.inherited[start + label] + self.histograms.totals[start + label]
+        self.majority = self.bayes = self._highest()
+        most = self.scores[self.majority]
+        rivals = 0
+        for label in range(self.classes):
+            if self.scores[label] * RARE > most:
+                self.scores[label] = log2(self.scores[label])
+                rivals += 1
+            else:
+                self.scores[label] = ABSENT
+        if rivals > 1:
+            self.histograms.add_likelihoods(leaf, window, at, self.scores)
+            self.bayes = self._highest()
+        self.guess = self.bayes if self.bayes_lead[leaf] >= 0 else self.majority
+        return 0 if self.guess == window.values[at + window.features] else FULL_LOSS
+
+    def _highest(self) -> int:
+        best = 0
+        for label in range(1, self.classes):
+            if self.scores[label] > self.scores[best]:
+                best = label
+        return best
+
+    def learn(self, window: Window, at: int) -> None:
+        label = window.values[at + window.features]
+        if not 0 <= label < self.classes:
+            return
+        if self.bayes != self.majority:
+            change = 1 if label == self.bayes else -1 if label == self.majority else 0
+            self.bayes_lead[self.leaf] = clamp(self.bayes_lead[self.leaf] + change, -RECORD, RECORD)
+        self.count(window, at, label)
+
+    def divide_leaf(self, inside: int, outside: int) -> None:
+        within = without = 0
+        for label in range(self.classes):
+            within += self.histograms.inside[label]
+            without += self.histograms.whole[label] - self.histograms.inside[label]
+        for label in range(self.classes):
+            count = self.histograms.inside[label]
+            rest = self.histograms.whole[label] - count
+            self.inherited[inside * self.classes + label] = (count * INHERITED + within // 2) // within
+            self.inherited[outside * self.classes + label] = (rest * INHERITED + without // 2) // without
+        self.bayes_lead[inside] = self.bayes_lead[outside] = -1
+
+    def copy_from(self, other: Tree) -> None:
+        source: ClassTree = other  # type: ignore[assignment]
+        Tree.copy_from(self, source)
+        copy(source.inherited, 0, self.inherited, 0, self.leaves * self.classes)
+        copy(source.bayes_lead, 0, self.bayes_lead, 0, self.leaves)
+
+    def transfer(self, io: Transfer) -> None:
+        Tree.transfer(self, io)
+        self.inherited = io.ints(self.inherited, 0, INHERITED)
+        self.bayes_lead = io.ints(self.bayes_lead, -RECORD, RECORD)

@@ -1,0 +1,34 @@
+import cython
+
+from agent.core.class_tree cimport ClassTree
+from agent.core.detector cimport Detector
+from agent.core.encoder cimport Encoder
+from agent.core.learner cimport Learner
+from agent.core.recipe cimport Recipe
+from agent.core.tree cimport Tree
+
+cdef int LARGEST, MAX_FEATURES, MAX_CLASSES, MAX_BYTES, UNLABELLED
+
+
+@cython.final
+cdef class Classifier:
+    cdef public object options
+    cdef public int features, classes, clock
+    cdef public Encoder encoder
+    cdef public Learner learner
+    cdef public list taken
+
+    @cython.locals(feature=int)
+    cdef void _fill(self, object row, bint learning)
+    @cython.locals(feature=int)
+    cdef void _fill_from(self, double[::1] table, int at, bint learning)
+    @cython.locals(tree=Tree)
+    cdef int _predict(self)
+    cdef int _learn(self, int label)
+    cdef void _check(self, int label)
+    cpdef int predict_one(self, object row)
+    cpdef int learn_one(self, object row, int label)
+    @cython.locals(table=cython.double[::1], cells=cython.int[::1], row=int)
+    cpdef object predict_many(self, object rows)
+    @cython.locals(table=cython.double[::1], cells=cython.int[::1], row=int)
+    cpdef object learn_many(self, object rows, object labels)

@@ -1,0 +1,3 @@
+cdef class Detector:
+    cpdef bint update(self, int loss)
+    cpdef void reset(self)

@@ -1,0 +1,19 @@
+import cython
+
+cdef int LOG_OFFSET, MAX_READING, ONE
+cdef int[::1] _OCTAVE
+
+@cython.locals(i=int)
+cpdef void fill(int[::1] values, int value)
+@cython.locals(i=int)
+cpdef void copy(int[::1] source, int start, int[::1] target, int to, int count)
+cpdef int clamp(int value, int lowest, int highest)
+@cython.locals(root=int, bit=int)
+cpdef int isqrt(int value)
+@cython.locals(whole=int, fraction=int)
+cpdef int log2(int value)
+cpdef int log_of(int reading)
+@cython.locals(rest=int, i=int, stride=int, mantissa=int)
+cpdef int reading_of(int log)
+@cython.locals(half=int, height=int)
+cpdef int wave(int minute)

@@ -1,0 +1,38 @@
+import cython
+
+from agent.core.fixed cimport copy, log2
+from agent.core.window cimport Window
+
+cdef int ABSENT, LARGEST, ONE, BINS, MOST_ROWS, SETTLED
+cdef unsigned short[::1] _LOGS
+
+cdef int _log(int count)
+cdef int _n_log_n(int count)
+
+
+@cython.final
+cdef class Histograms:
+    cdef public int features, classes, low, high
+    cdef public unsigned short[::1] counts, merged
+    cdef public int[::1] cells, totals, rows, inside, whole
+
+    @cython.locals(label=int, at=int, histogram=int, size=int)
+    cpdef void clear(self, int leaf)
+    @cython.locals(feature=int, histogram=int, cell=int)
+    cpdef void add(self, int leaf, Window window, int at, int label)
+    @cython.locals(at=int, span=int, shift=int)
+    cdef int _make_room(self, int histogram, int cell, bint settled)
+    @cython.locals(cell=int, i=int, label=int, start=int, source=int, target=int)
+    cdef void _merge(self, int histogram, int lowest, int highest, int shift)
+    @cython.locals(at=int, size=int)
+    cdef void _halve(self, int leaf)
+    @cython.locals(feature=int, label=int, known=int, histogram=int, cell=int, start=int)
+    cpdef void add_likelihoods(self, int leaf, Window window, int at, int[::1] scores)
+    @cython.locals(cell=int, histogram=int)
+    cpdef int best_split(self, int leaf, int feature, bint categorical)
+    @cython.locals(label=int, cell=int, count=int)
+    cdef void _count(self, int histogram, int first, int last, bint on_top)
+    @cython.locals(label=int, inside=int, outside=int, entropy=int, rest=int)
+    cdef int _entropy(self)
+    @cython.locals(at=int)
+    cpdef void copy_from(self, Histograms other, int leaves)

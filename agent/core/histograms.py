@@ -1,0 +1,196 @@
+"""What the leaves of a tree have seen: for each feature, class counts in bins that fit themselves to it."""
+
+from array import array
+
+from agent.core.checkpoint import Transfer
+from agent.core.fixed import copy, ints, log2, shorts
+from agent.core.scales import ABSENT, LARGEST, ONE
+from agent.core.window import Window
+
+BINS = 16
+MOST_ROWS = 16_000  # a leaf halves its counts here, so that n·log2(n) stays in range
+SETTLED = 32  # rows after which a value far outside the bins counts as an outlier
+
+_LOGS = array("H", [log2(max(count, 1)) for count in range(1025)])
+
+
+def _log(count: int) -> int:
+    if count <= 1024:
+        return _LOGS[count]
+    below = _LOGS[count >> 5]
+    return 5 * ONE + below + ((_LOGS[(count >> 5) + 1] - below) * (count & 31) >> 5)
+
+
+def _n_log_n(count: int) -> int:
+    return count * _log(count) >> 2
+
+
+class Histograms:
+    """A value falls in cell `value >> shift`, and a cell in bin `cell % BINS`.
+
+    Each histogram knows its shift and its lowest and highest cell. When those would lie more than BINS
+    apart, the shift grows and neighbouring cells merge. So features of any scale need no preparation.
+    """
+
+    def __init__(self, leaves: int, features: int, classes: int) -> None:
+        self.features = features
+        self.classes = classes
+        self.counts = shorts(leaves * features * BINS * classes)
+        self.cells = ints(leaves * features * 3)  # shift, lowest, highest
+        self.totals = ints(leaves * classes)
+        self.rows = ints(leaves)
+        self.merged = shorts(BINS * classes)
+        # What the last call of `best_split` found: the values that go one way, and each side's classes.
+        self.low = 0
+        self.high = 0
+        self.inside = ints(classes)
+        self.whole = ints(classes)
+
+    def clear(self, leaf: int) -> None:
+        self.rows[leaf] = 0
+        for label in range(self.classes):
+            self.totals[leaf * self.classes + label] = 0
+        size = self.features * BINS * self.classes
+        for at in range(leaf * size, (leaf + 1) * size):
+            self.counts[at] = 0
+        for histogram in range(leaf * self.features, (leaf + 1) * self.features):
+            self.cells[3 * histogram] = self.cells[3 * histogram + 2] = 0
+            self.cells[3 * histogram + 1] = 1  # lowest above highest: empty
+
+    def add(self, leaf: int, window: Window, at: int, label: int) -> None:
+        if self.rows[leaf] >= MOST_ROWS:
+            self._halve(leaf)
+        self.rows[leaf] += 1
+        self.totals[leaf * self.classes + label] += 1
+        for feature in range(self.features):
+            value = window.values[at + feature]
+            if value == ABSENT:
+                continue
+            histogram = leaf * self.features + feature
+            cell = value >> self.cells[3 * histogram]
+            if cell < self.cells[3 * histogram + 1] or cell > self.cells[3 * histogram + 2]:
+                cell = self._make_room(histogram, cell, self.rows[leaf] > SETTLED)
+            self.counts[(histogram * BINS + (cell & (BINS - 1))) * self.classes + label] += 1
+
+    def _make_room(self, histogram: int, cell: int, settled: bool) -> int:
+        """Stretch a histogram to a cell beyond its ends. Returns the cell to count in."""
+        at = 3 * histogram
+        lowest = self.cells[at + 1]
+        highest = self.cells[at + 2]
+        if lowest > highest:
+            lowest = highest = cell
+        span = max(highest, cell) - min(lowest, cell)
+        if settled and span >= 4 * BINS and highest - lowest > 1:
+            return lowest if cell < lowest else highest  # one outlier must not cost the resolution
+        shift = 0
+        while (max(highest, cell) >> shift) - (min(lowest, cell) >> shift) >= BINS:
+            shift += 1
+        if shift:
+            self._merge(histogram, lowest, highest, shift)
+        self.cells[at] += shift
+        self.cells[at + 1] = min(lowest, cell) >> shift
+        self.cells[at + 2] = max(highest, cell) >> shift
+        return cell >> shift
+
+    def _merge(self, histogram: int, lowest: int, highest: int, shift: int) -> None:
+        classes = self.classes
+        start = histogram * BINS * classes
+        for cell in range(lowest, highest + 1):
+            source = start + (cell & (BINS - 1)) * classes
+            target = ((cell >> shift) & (BINS - 1)) * classes
+            for label in range(classes):
+                self.merged[target + label] += self.counts[source + label]
+        for i in range(BINS * classes):
+            self.counts[start + i] = self.merged[i]
+            self.merged[i] = 0
+
+    def _halve(self, leaf: int) -> None:
+        size = self.features * BINS * self.classes
+        for at in range(leaf * size, (leaf + 1) * size):
+            self.counts[at] >>= 1
+        self.rows[leaf] = 0
+        for at in range(leaf * self.classes, (leaf + 1) * self.classes):
+            self.totals[at] >>= 1
+            self.rows[leaf] += self.totals[at]
+
+    def add_likelihoods(self, leaf: int, window: Window, at: int, scores: "array[int]") -> None:
+        """Naive Bayes: add log2 P(features | class) to each class's score, unless that is ABSENT."""
+        classes = self.classes
+        known = 0
+        for feature in range(self.features):
+            value = window.values[at + feature]
+            if value == ABSENT:
+                continue
+            known += 1
+            histogram = leaf * self.features + feature
+            cell = value >> self.cells[3 * histogram]
+            cell = min(max(cell, self.cells[3 * histogram + 1]), self.cells[3 * histogram + 2])
+            start = (histogram * BINS + (cell & (BINS - 1))) * classes
+            for label in range(classes):
+                if scores[label] != ABSENT:
+                    scores[label] += _log(2 * self.counts[start + label] + 1)  # half a count in every bin
+        for label in range(classes):
+            if scores[label] != ABSENT:
+                scores[label] -= known * _log(2 * self.totals[leaf * classes + label] + BINS)
+
+    def best_split(self, leaf: int, feature: int, categorical: bool) -> int:
+        """The highest information gain of a test on this feature, in bits/ONE. The test is left in
+        `low` and `high`: everything up to a threshold or, for categories, one cell against the rest."""
+        histogram = leaf * self.features + feature
+        shift = self.cells[3 * histogram]
+        lowest = self.cells[3 * histogram + 1]
+        highest = self.cells[3 * histogram + 2]
+        if highest <= lowest:
+            return 0
+        self._count(histogram, lowest, highest, False)
+        copy(self.inside, 0, self.whole, 0, self.classes)
+        unsplit = least = self._entropy()
+        for cell in range(lowest, highest + 1):
+            self._count(histogram, cell, cell, cell > lowest and not categorical)
+            entropy = self._entropy()
+            if entropy < least:
+                least = entropy
+                self.low = cell << shift if categorical and cell > lowest else ABSENT
+                self.high = (cell << shift) + ((1 << shift) - 1)
+        if least < unsplit:
+            self._count(histogram, max(self.low >> shift, lowest), self.high >> shift, False)
+        return (unsplit - least) * 4 // max(self.rows[leaf], 1)
+
+    def _count(self, histogram: int, first: int, last: int, on_top: bool) -> None:
+        for label in range(self.classes):
+            count = self.inside[label] if on_top else 0
+            for cell in range(first, last + 1):
+                count += self.counts[(histogram * BINS + (cell & (BINS - 1))) * self.classes + label]
+            self.inside[label] = count
+
+    def _entropy(self) -> int:
+        """Of `inside` and of the rest of `whole`, each times its rows, in bits/1024."""
+        inside = outside = entropy = 0
+        for label in range(self.classes):
+            if self.whole[label]:
+                rest = self.whole[label] - self.inside[label]
+                inside += self.inside[label]
+                outside += rest
+                entropy -= _n_log_n(self.inside[label]) + _n_log_n(rest)
+        return entropy + _n_log_n(inside) + _n_log_n(outside)
+
+    def copy_from(self, other: "Histograms", leaves: int) -> None:
+        for at in range(leaves * self.features * BINS * self.classes):
+            self.counts[at] = other.counts[at]
+        copy(other.cells, 0, self.cells, 0, leaves * self.features * 3)
+        copy(other.totals, 0, self.totals, 0, leaves * self.classes)
+        copy(other.rows, 0, self.rows, 0, leaves)
+
+    def transfer(self, io: Transfer) -> None:
+        self.counts = io.buffer("H", self.counts)
+        self.cells = io.ints(self.cells, ABSENT, LARGEST)
+        self.totals = io.ints(self.totals, 0, MOST_ROWS)
+        self.rows = io.ints(self.rows, 0, MOST_ROWS)
+        size = BINS * self.classes
+        for histogram in range(len(self.cells) // 3):
+            span = self.cells[3 * histogram + 2] - self.cells[3 * histogram + 1]
+            rows = 0
+            for at in range(histogram * size, (histogram + 1) * size):
+                rows += self.counts[at]
+            io.require(0 <= self.cells[3 * histogram] <= 27 and -1 <= span < BINS)
+            io.require(rows <= self.rows[histogram // self.features])

@@ -1,0 +1,37 @@
+import cython
+
+from agent.core.features cimport Features
+from agent.core.fixed cimport clamp, copy
+from agent.core.learner cimport Learner
+from agent.core.linear cimport Linear
+from agent.core.linear_tree cimport LinearTree
+from agent.core.method cimport Method, age_class
+from agent.core.neighbours cimport Neighbours
+from agent.core.recipe cimport Recipe
+
+cdef int ABSENT, AGES, DEPARTURES, LARGEST_INPUT, ONE, WATCHED, WEIGHT_ONE
+cdef int LIVE, FROZEN, SPANS, REGIME_RESIDUAL, REMEMBERED, REGIME, CONSENSUS
+cdef int SKEW, INPUTS, BLEND_RATE, NEWCOMER
+cdef int[::1] _START
+
+
+cdef class LinearMethod(Method):
+    cdef public Features features
+    cdef public int rate, readings, regime, tracked
+    cdef public Linear tracker, blend
+    cdef public int[::1] means, changes, inputs, residuals
+
+    cpdef void observe(self, Neighbours neighbours, int log, int minute, int step)
+    cdef int _relative(self, int log)
+    cdef int _track(self, int state)
+    @cython.locals(i=int)
+    cdef int _blend(self, int state, int tracked, int age)
+    cpdef int estimate(self, int age)
+    cpdef int rehearse(self, int age, int log)
+    @cython.locals(cap=int)
+    cpdef void learn(self, int log)
+    @cython.locals(i=int, rate=int)
+    cdef void _teach_tracker(self, int residual, int capped)
+    cpdef void freeze(self)
+    @cython.locals(block=int, feature=int)
+    cpdef void forget_slot(self, int slot)

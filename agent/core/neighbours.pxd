@@ -1,0 +1,31 @@
+import cython
+
+from agent.core.fixed cimport fill
+from agent.core.town cimport Town
+
+cdef int ABSENT, NOBODY, ONE, OFFSET_MEMORY, SCATTER_MEMORY, STRANGER, FIRST_SCATTER
+cdef int AUDITION, REACH
+
+
+@cython.final
+cdef class Neighbours:
+    cdef public int slots, auditioned, cursor
+    cdef public int[::1] sensors, logs, offsets, scatters, shared, misses
+
+    @cython.locals(slot=int)
+    cpdef void look(self, Town town, int own)
+    @cython.locals(ratio=int, weight=int)
+    cpdef int weight(self, int slot, int least)
+    @cython.locals(slot=int, miss=int, cap=int)
+    cpdef void learn(self, int log)
+    @cython.locals(slot=int, worst=int)
+    cdef void _audition(self, int log)
+    @cython.locals(slot=int, worst=int)
+    cpdef int review(self, Town town, int own)
+    cdef int _demerit(self, int slot)
+    @cython.locals(slot=int, _=int, seated=int, sensor=int)
+    cdef void _invite(self, Town town, int own)
+    @cython.locals(slot=int)
+    cpdef int slot_of(self, int sensor)
+    cdef int _seat(self, int slot)
+    cpdef void vacate(self, int slot)

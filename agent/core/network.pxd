@@ -1,0 +1,35 @@
+import cython
+
+from agent.core.fixed cimport copy, log_of, reading_of
+from agent.core.recipe cimport Recipe
+from agent.core.sensor cimport Sensor
+from agent.core.town cimport Town
+
+cdef int ABSENT, DOUBTED, GOOD, INFERRED, LARGEST, MAX_READING, MAX_SENSORS
+cdef int MEASURED, MISSING, NOBODY, NONE, ONE, RANGE, WIDTH
+cdef int LAST_FLAG
+
+
+@cython.final
+cdef class Network:
+    cdef public object options, results
+    cdef public int[::1] breakpoints, columns, cells
+    cdef public int clock, minute
+    cdef public list taken, names, ranked, sensors
+    cdef public Town town
+
+    cdef Sensor _named(self, str name)
+    cdef Sensor _sensor(self, int rank)
+    cpdef void step(self, int[::1] readings, int minute)
+    @cython.locals(table=cython.int[::1], times=cython.int[::1], cells=cython.int[::1], row=int)
+    cpdef object run(self, object readings, object minutes)
+    @cython.locals(sensor=Sensor, rank=int, eventful=bint)
+    cdef bint _step(self, int[::1] readings, int at, int minute)
+    @cython.locals(sensor=Sensor, rank=int)
+    cdef void _judge(self, int[::1] readings, int at, int minutes)
+    @cython.locals(level=int)
+    cdef void _report(self, Sensor sensor, int reading, int at)
+    @cython.locals(rank=int)
+    cdef void _collect_events(self)
+@cython.locals(slot=int)
+cdef void _renumber(Sensor sensor, list moved)

@@ -1,0 +1,67 @@
+"""The numbers behind each method. Gains are in bits/ONE; margins are losses."""
+
+from agent.core.options import Options
+
+
+class Recipe:
+    def __init__(self, options: Options, linear: bool) -> None:
+        self.models = options.models
+        self.alternatives = min(options.alternatives, options.models)
+        self.repair = options.repair
+        self.detector = options.detector
+        self.rate = (options.rate + 1) // 2
+        # The tree.
+        self.leaves = 64
+        self.grace = 100  # rows between attempts to split a leaf
+        self.confidence = 5  # ln(1/δ)
+        self.tie = 410
+        self.least_gain = 80
+        # Choosing a model at a drift.
+        self.window = 512
+        self.backdate = True  # look for the row at which a change began, and act from there
+        self.settle = 24  # rows since that onset before the choice is made
+        self.margin = 5  # per row, by which a stored model must beat the active one
+        self.novelty = 10  # and by which a fresh model must beat the stored ones,
+        self.credit = 8  # less these sixteenths of what the best of them loses beyond its habit
+        # Repair.
+        self.period = 500  # rows between restore points
+        self.significance = 50  # thousandths
+        self.evidence = 1500  # the total lead, beyond the margin, that an alternative needs
+        if options.method == "paper":
+            self._as_published()
+        elif linear:
+            self._for_linear_leaves()
+        self.leaves = options.leaves or self.leaves
+        self.window = options.window or self.window
+        if self.backdate:
+            self.period = min(self.period, self.window)
+
+    def least_bytes(self, watched: int, classes: int) -> int:
+        """What the trees' histograms and the window take, at least. No checkpoint is smaller."""
+        return watched * ((self.models + 2) * self.leaves * 32 * classes + 4 * self.window)
+
+    def _as_published(self) -> None:
+        self.leaves = 32
+        self.grace = 200
+        self.confidence = 16
+        self.tie = 205
+        self.least_gain = 0
+        self.window = 1500
+        self.backdate = False
+        self.settle = self.margin = self.novelty = self.credit = self.evidence = 0
+        self.period = 2000
+        self.significance = 200
+
+    def _for_linear_leaves(self) -> None:
+        """Air changes slowly, so successive losses are far from independent: it takes more to convince."""
+        self.leaves = 6
+        self.grace = 512
+        self.confidence = 16
+        self.tie = 205
+        self.least_gain = 20
+        self.window = 256
+        self.settle = 96
+        self.margin = 12
+        self.novelty = 60
+        self.credit = 4
+        self.evidence = 1500

@@ -1,0 +1,25 @@
+import cython
+
+from agent.core.tree cimport Tree
+
+cdef int FULL_LOSS, LARGEST, NOBODY, TRANSITION, EXPERIENCED, HABIT
+
+
+@cython.final
+cdef class Repository:
+    cdef public list trees
+    cdef public int slots, next_id
+    cdef public int[::1] ids, rows, habits, edges
+
+    cpdef Tree tree(self, int slot)
+    @cython.locals(slot=int)
+    cpdef int free_slot(self)
+    cpdef void admit(self, int slot)
+    @cython.locals(other=int)
+    cpdef void evict(self, int slot)
+    @cython.locals(slot=int, origin=int, worth=int)
+    cpdef int least_useful(self, int keep)
+    cpdef void record_loss(self, int slot, int loss)
+    @cython.locals(edge=int)
+    cpdef void record_transition(self, int origin, int slot)
+    cpdef void undo_transition(self, int origin, int slot)

@@ -1,0 +1,31 @@
+import cython
+
+from agent.core.fixed cimport clamp, isqrt, log_of
+from agent.core.health cimport Health
+from agent.core.interval cimport Interval
+from agent.core.linear_method cimport LinearMethod
+from agent.core.method cimport Method
+from agent.core.neighbours cimport Neighbours
+from agent.core.paper_method cimport PaperMethod
+from agent.core.town cimport Town
+
+cdef int ABOVE, ABSENT, BELOW, GOOD, LARGEST, ONE, TOP
+cdef int[::1] _REHEARSALS
+
+
+@cython.final
+cdef class Sensor:
+    cdef public int patience, verdict, age, blind, rehearsal, rehearsed
+    cdef public int jitter, log, below, above
+    cdef public Health health
+    cdef public Neighbours neighbours
+    cdef public Method method
+    cdef public Interval interval
+    cdef public bint known
+
+    cpdef void step(self, Town town, int own, int minute, int step)
+    cdef void _estimate(self)
+    cdef void _learn(self, Town town, int own, int log)
+    cpdef bint has_estimate(self)
+    cpdef int drift(self)
+    cpdef void skip(self, int steps)

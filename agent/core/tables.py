@@ -1,0 +1,30 @@
+"""Batches: numpy and ulab arrays, and plain lists, as flat buffers. Neither library is imported."""
+
+from array import array
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _flat_list(table: "Any") -> "list[Any]":
+    if hasattr(table, "flatten"):
+        return table.flatten().tolist()  # type: ignore[no-any-return]
+    rows = list(table)
+    return [value for row in rows for value in row] if rows and hasattr(rows[0], "__len__") else rows
+
+
+def flat_ints(table: "Any") -> "array[int]":
+    """Whole numbers, row after row. NaN becomes -1, which is MISSING."""
+    if hasattr(table, "astype") and table.dtype.kind in "iub":  # numpy
+        whole = table.astype("i", copy=False)
+        if whole is not table and (whole != table).any():
+            raise ValueError("a value does not fit in 32 bits")
+        return array("i", whole.tobytes())
+    return array("i", [int(value) if value == value else -1 for value in _flat_list(table)])
+
+
+def flat_floats(table: "Any") -> "array[float]":
+    if hasattr(table, "astype"):  # numpy
+        return array("d", table.astype("d", copy=False).tobytes())
+    return array("d", _flat_list(table))
