@@ -1,7 +1,6 @@
 """`odin-agent replay`: fill the gaps in recorded files."""
 
 import argparse
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from agent import records
 from agent.batch import arguments
 from agent.batch.fill import Filled, amended, fill
 from agent.batch.steps import all_steps, find_step
@@ -17,13 +17,12 @@ from agent.batch.summary import Tally, printable
 from agent.core import COLUMNS, LEVELS, METHODS, Network, Options
 from agent.errors import UserError
 from agent.files import list_files, read_files
-from agent.output import Labels, Rows, check_output, csv_text, is_json, iso_times, whole_file, write_results
+from agent.output import Labels, Rows, check_output, is_json, whole_file, write_results
 from agent.progress import Progress
+from agent.store.history import dated
 
 if TYPE_CHECKING:
     from agent.settings import Settings
-
-HISTORY = ("time", "since", "sensor", "kind", "model", "previous", "detail")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,12 +77,9 @@ def _settings(directory: Path | None) -> "Settings | None":
 
 
 def _options(args: argparse.Namespace, settings: "Settings | None") -> Options:
-    chosen = (settings.options if settings else Options()).as_dict()
-    if args.levels:
-        chosen["breakpoints"] = LEVELS[args.levels]
-    if args.method:
-        chosen["method"] = args.method
-    return Options(**chosen)
+    options = settings.options if settings else Options()
+    breakpoints = LEVELS[args.levels] if args.levels else options.breakpoints
+    return options.replace(breakpoints=breakpoints, method=args.method or options.method)
 
 
 def _check_outputs(args: argparse.Namespace, files: list[Path]) -> None:
@@ -103,16 +99,8 @@ def _rows(chunks: Iterable[Filled], names: list[str], tally: Tally) -> Iterator[
 
 
 def _with_history(chunks: Iterable[Filled], file: BinaryIO, as_json: bool, step: int) -> Iterator[Filled]:
-    if not as_json:
-        file.write(",".join(HISTORY).encode() + b"\n")
+    file.write(records.header(records.HISTORY, as_json))
     for chunk in chunks:
-        for event in chunk.events:
-            times = iso_times((np.array([event.step, event.since]) + chunk.origin) * step)
-            models = [None if model < 0 else model for model in (event.model, event.previous)]
-            cells = [*times, event.sensor, event.kind, *models, event.detail or None]
-            if as_json:
-                line = json.dumps(dict(zip(HISTORY, cells, strict=True)), separators=(",", ":"))
-            else:
-                line = ",".join("" if cell is None else csv_text(str(cell)) for cell in cells)
-            file.write(line.encode(errors="replace") + b"\n")
+        entries = [dated(event, chunk.origin * step, step, learner=0, base=0) for event in chunk.events]
+        file.writelines(records.history_lines(entries, as_json))
         yield chunk

@@ -17,7 +17,7 @@ ERA = 365 * DAY  # a clock that jumps this far was set or reset
 UNKNOWN, AS_IS, NETWORK, START = range(4)  # how a row's time was found
 
 
-def correct(clock: Array, value: Array, offset: Array, start: int | None) -> tuple[Array, Array]:
+def correct(clock: Array, value: Array, offset: Array, *, start: int | None) -> tuple[Array, Array]:
     """One unit's rows, in file order. Returns the true times, and how each was found.
 
     `offset` is network time minus the clock, on the rows that have it, else NO_SYNC.

@@ -38,7 +38,8 @@ class OdinRows:
         for sensor, parts in self._held.items():
             name = names[sensor]
             given = name if name in starts else ""
-            time, method = clocks.correct(*self._columns(sensor), self._milliseconds(starts.get(given)))
+            columns = [self._column(sensor, column) for column in ("clock", "value", "offset")]
+            time, method = clocks.correct(*columns, start=self._milliseconds(starts.get(given)))
             if (method == clocks.UNKNOWN).all() and len(time) > 2:  # fewer are damaged lines, not a unit
                 shown = np.datetime64(int(time.min()) // SECOND, "s")
                 raise UserError(
@@ -60,12 +61,9 @@ class OdinRows:
         zone = moment.tzinfo or self._recording.options.timezone or UTC
         return round(moment.replace(tzinfo=zone).timestamp() * SECOND)
 
-    def _columns(self, sensor: int) -> list[Array]:
-        shelf, parts = self._recording.shelf, self._held[sensor]
-        return [
-            np.concatenate([shelf.get(place)[name].copy() for _, place in parts])
-            for name in ("clock", "value", "offset")
-        ]
+    def _column(self, sensor: int, name: str) -> Array:
+        shelf = self._recording.shelf
+        return np.concatenate([shelf.get(place)[name].copy() for _, place in self._held[sensor]])
 
     def _hand_on(self, sensor: int, time: Array, method: Array) -> None:
         recording, parts, done = self._recording, self._held[sensor], 0

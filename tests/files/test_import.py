@@ -1,5 +1,6 @@
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -7,8 +8,10 @@ import pytest
 
 from agent.cli import main
 from agent.core import SOURCES
+from agent.live.control import ask
 from agent.store import ABSENT, NO_ROW, STORE_FILE, Store
 from agent.store.query import read
+from firmware_bridge.emulator import EmulatedSensor
 from support import AGENT
 
 START = 1_721_433_600  # 2024-07-20
@@ -38,17 +41,17 @@ class Gateway:
         assert main(["import", "--dir", str(self.folder), *map(str, arguments)]) == 0
         return self.capsys.readouterr().out
 
-    def rows(self):
-        """{(sensor, minute): (source, pm25, raw)}"""
+    def rows(self, step=60):
+        """{(sensor, step number): (source, pm25, raw)}"""
         found = {}
         with Store(self.folder) as store:
             for sheet in read(store, values=True):
-                for row, time in enumerate(sheet.times.tolist()):
+                for row, moment in enumerate(sheet.times.tolist()):
                     for at, name in enumerate(sheet.names):
                         pm25, _, source = sheet.results[row, at, :3].tolist()
                         raw = sheet.values["raw"][row, at] if "raw" in sheet.values else ABSENT
                         if source != NO_ROW:
-                            found[name, (time - START) // 60] = SOURCES[source], pm25 / 10, raw
+                            found[name, (moment - START) // step] = SOURCES[source], pm25 / 10, raw
         return found
 
     def dump(self):
@@ -130,3 +133,32 @@ def test_two_imports_at_once(gateway, outage):
     processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     assert len(gateway.rows()) == 600
+
+
+def test_beside_a_running_agent(gateway, write, tmp_path):
+    sensors = {name: EmulatedSensor(tmp_path / name) for name in "ab"}
+    entries = [f'[[sensor]]\nname = "{name}"\nport = "{sensor.path}"' for name, sensor in sensors.items()]
+    write("gateway/odin-agent.toml", ["step = 1", *entries])
+
+    def estimates_of_b(count):
+        """Let `a` report until the store holds so many estimates for the silent `b`."""
+        while running.poll() is None:
+            sensors["a"].report(20)
+            rows = gateway.rows(step=1) if ask(gateway.folder, "commit") else {}
+            if (
+                len(found := [n for (name, n), row in rows.items() if (name, row[0]) == ("b", "inferred")])
+                >= count
+            ):
+                return found
+            time.sleep(0.1)
+        raise AssertionError("the agent stopped")
+
+    with subprocess.Popen([*AGENT, "run", "--dir", gateway.folder]) as running:
+        try:
+            gap = estimates_of_b(2)[:2]
+            assert "2 replaced" in gateway.add(write("b.csv", card({"b": dict.fromkeys(gap, 33)}, step=1)))
+            assert not set(estimates_of_b(2)) & set(gap)
+        finally:
+            running.terminate()
+    assert running.returncode == 0
+    assert [gateway.rows(step=1)["b", n][:2] for n in gap] == [("measured", 33)] * 2

@@ -107,6 +107,12 @@ def test_stray_times_cost_only_the_patience(write, replay, step):
     assert outcome.rows[-1]["time"] == "2099-01-01T00:00:00Z"
 
 
+def test_history_keeps_true_times_after_a_stray_one(write, replay, tmp_path):
+    path = write("in.csv", [HEADER, "1970-01-01T00:00:00Z,a,1", f"{iso(START)},b,1", f"{iso(START + 1)},b,1"])
+    replay(path, "--step", 1, "--history", tmp_path / "history.csv")
+    assert f"{iso(START)},b,new,0" in (tmp_path / "history.csv").read_text().replace(":01Z", ":00Z")
+
+
 def test_bad_readings_are_flagged_and_spoil_no_mean(write, replay):
     values = [(0, 5), (60, 16973), (120, -4), (180, 16973), (181, 7), (240, 1e99), (300, "NA")]
     outcome = replay(write("in.csv", ["time,a", *(f"{iso(START + t)},{v}" for t, v in values)]), "--step", 60)

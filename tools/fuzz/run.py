@@ -42,6 +42,7 @@ def main() -> None:
         (corpus / f"seed-{number}").write_bytes(seed)
     warnings.simplefilter("error", RuntimeWarning)  # numpy's word for an overflow
     flags = [f"-max_total_time={args.seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
+    flags += ["-max_len=64"] * (args.target == "checkpoints")  # more changes than that never load
     atheris.Setup([sys.argv[0], str(corpus), *flags], target.run)
     atheris.Fuzz()
 
