@@ -1,6 +1,7 @@
 """The settings file. Its defaults are those of the commented example, config/odin-agent.toml."""
 
 import argparse
+import importlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any
 
 import tomli
 
-from agent import config
 from agent.core import LEVELS, MAX_READING, METHODS, Options
 from agent.errors import UserError
 from agent.settings_sensors import Sensor, sensors_and_ports
@@ -16,7 +16,7 @@ from agent.settings_table import Table
 from firmware_bridge.port import PortSpec
 
 SETTINGS_FILE = "odin-agent.toml"
-EXAMPLE = Path(config.__file__).with_name(SETTINGS_FILE)
+EXAMPLE = Path(importlib.import_module("agent.config").__path__[0], SETTINGS_FILE)
 SERVICE_DIR = Path("/var/lib/odin-agent")
 LARGEST_FILE = 1_000_000
 TABLES = ("learner", "receiver", "sensor")

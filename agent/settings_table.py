@@ -1,12 +1,14 @@
 """Checked access to one table of a TOML file. Every error names the key."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterator
 from typing import Any, NoReturn
 
 from agent.errors import UserError
 
 LONGEST_TEXT = 200
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
@@ -15,10 +17,15 @@ def suggestion(word: str, known: Collection[str]) -> str:
 
 
 class Table:
-    def __init__(self, values: dict[str, Any], where: str, keys: Collection[str]) -> None:
+    def __init__(
+        self, values: dict[str, Any], where: str, keys: Collection[str], outer: Collection[str] = ()
+    ) -> None:
         self.values = values
         self.where = where
+        self.keys = keys
         for key in values:
+            if key in outer:
+                self.fail(key, "belongs at the top of the file, above the first [heading]")
             if key not in keys:
                 self.fail(ascii(key[:40])[1:-1], f"is not a setting here; {suggestion(key[:40], keys)}")
 
@@ -31,13 +38,13 @@ class Table:
         self.fail(key, f"must be {expected}, not {self.values[key]!r:.60}")
 
     def whole(self, key: str, lowest: int, highest: int, default: int | None = None) -> int:
-        value = self.values.get(key, default)
+        value: Any = self.values.get(key, default)
         if type(value) not in (int, float) or not lowest <= value <= highest or value % 1:
             self.refuse(key, f"a whole number from {lowest} to {highest}")
         return int(value)
 
     def number(self, key: str, lowest: float, highest: float, default: float | None = None) -> float:
-        value = self.values.get(key, default)
+        value: Any = self.values.get(key, default)
         if type(value) not in (int, float) or not lowest <= value <= highest:
             self.refuse(key, f"a number from {lowest} to {highest}")
         return float(value)
@@ -46,7 +53,9 @@ class Table:
         if key not in self.values and default is not None:
             return default
         value = self.values.get(key)
-        if not (isinstance(value, str) and 0 < len(value.strip()) <= LONGEST_TEXT and value.isprintable()):
+        if not (
+            isinstance(value, str) and 0 < len(value.strip()) <= LONGEST_TEXT and not CONTROL.search(value)
+        ):
             self.refuse(key, f"text in quotes, of 1 to {LONGEST_TEXT} printable characters")
         return value.strip()
 
@@ -66,7 +75,7 @@ class Table:
         values = self.values.get(key, {})
         if not isinstance(values, dict):
             self.refuse(key, "a table of keys and values")
-        return Table(values, f"{self.where}{key}.", keys)
+        return Table(values, f"{self.where}{key}.", keys, self.keys)
 
     def tables(self, key: str, keys: Collection[str], most: int) -> Iterator["Table"]:
         entries = self.values.get(key, [])
@@ -75,4 +84,4 @@ class Table:
         if len(entries) > most:
             self.fail(key, f"has {len(entries)} entries; the limit is {most}")
         for number, entry in enumerate(entries, 1):
-            yield Table(entry, f"{self.where}[[{key}]] number {number}: ", keys)
+            yield Table(entry, f"{self.where}[[{key}]] number {number}: ", keys, self.keys)

@@ -140,7 +140,7 @@ class Learner:
         """Take the steps stored since the checkpoint. Returns whether they came out as they did before."""
         exact = True
         for block in journal:
-            if block.names != tuple(self.net.names):
+            if block.names != tuple(self.net.names) or block.times[0] <= (self.last or 0) * self.step:
                 return False
             for position, time in enumerate(block.times):
                 stored = block.part(position, position + 1)
@@ -152,8 +152,8 @@ class Learner:
         return exact
 
 
-def resume(store: Store, settings: Settings, time: int) -> Learner:
-    """The learner as it was at the last commit or, if that cannot be, the nearest thing to it."""
+def resume(store: Store, settings: Settings, time: int, written: int) -> Learner:
+    """The learner as it was after the step at `written` or, if that cannot be, the nearest thing to it."""
     learner, lost = None, False
     for data in store.checkpoints():
         if learner := Learner.load(data, store.identity):
@@ -165,7 +165,10 @@ def resume(store: Store, settings: Settings, time: int) -> Learner:
     ):
         if store.get("models", 0) <= learner.base:  # the checkpoint came from another store
             store.set("models", learner.base + MODEL_SPAN)
-        if not learner.replay(store.journal()) or lost:
+        exact = learner.replay(store.journal()) and (
+            learner.last is None or learner.last * learner.step >= written
+        )
+        if lost or not exact:
             learner.renumber(store)
             _report(learner, time, "recovered", "the models could not be resumed exactly, and have new ids")
         return learner

@@ -57,11 +57,13 @@ class Agent:
             self.ports = [stack.enter_context(closing(Port(spec, self._selector))) for spec in settings.ports]
             self._control.listen()
             self._selector.register(self._control.socket, selectors.EVENT_READ)
+            self._keep_time()
             self._resources = stack.pop_all()
 
     def _resume(self, clock: Clock) -> None:
         store, step, now = self.recorder.store, self.settings.step, int(clock.time())
-        self.learner = learner = resume(store, self.settings, now)
+        written, saved_step, saved = store.get("position", (0, step, None))
+        self.learner = learner = resume(store, self.settings, now, written)
         listening = bool(self.sources) or any(not spec.name for spec in self.settings.ports)
         renames = learner.follow(self.settings, store, now, listening)
         sensors = store.get("status", {}).get("sensors", ())
@@ -70,7 +72,6 @@ class Agent:
             for s in sensors
             if s["last_heard"] is not None
         }
-        written, saved_step, saved = store.get("position", (0, step, None))
         first = max(written // step, learner.last or 0) + 1
         self._open = OpenStep.load(saved) if saved and saved_step == step else OpenStep(first)
         self._open.sums = {renames.get(name, name): sums for name, sums in self._open.sums.items()}
@@ -133,7 +134,7 @@ class Agent:
             self.heard[sensor.name] = self.timeline.now, raw if abs(raw) < LARGEST else LARGEST
 
     def _pick_up(self, reading: Reading) -> Sensor | None:
-        """Admit an unlisted unit at its second reading: a line has no checksum, so one may be a garbled id."""
+        """Admit an unlisted unit at its second reading: lines have no checksum, so ids get garbled."""
         name, learner, first = reading.sensor, self.learner, None
         if name not in learner.members:
             first = self._strangers.pop(name, None)

@@ -33,6 +33,7 @@ class Recorder:
         except FullError:
             self._release_ballast()
             self._open(time)
+        self.reported: int = self.store.get("lost_rows", 0)  # losses that history already tells of
         self.journal_steps = sum(len(block.times) for block in self.store.journal())
 
     def _open(self, time: int) -> None:
@@ -97,7 +98,6 @@ class Recorder:
         steps = self.journal_steps + sum(len(block.times) for block in self.blocks)
         due = learner.changed or self.rebuilt or self.dropped or steps >= most_steps
         checkpoint = learner.save(store.identity) if due else b""
-        lost = store.get("lost_rows", 0)
         space.make_room(store, COMMIT_BYTES + len(checkpoint), self.limit, sacrifice=True)
         with store.transaction():
             for block in self.blocks:
@@ -110,7 +110,7 @@ class Recorder:
                 store.set(key, value)
             if self.dropped:
                 store.add("lost_rows", self.dropped)
-            lost = store.get("lost_rows", 0) - lost
+            lost = max(0, store.get("lost_rows", 0) - self.reported)
             if lost or self.rebuilt:
                 store.set("lost_at", time)
             if lost:
@@ -118,6 +118,7 @@ class Recorder:
                 store.record([Entry(time, time, "", "loss", detail=detail)])
                 log.warning("%s", detail)
         self.blocks, self.entries, self.dropped = [], [], 0
+        self.reported += lost
         self.journal_steps = 0 if checkpoint else steps
         learner.changed = self.rebuilt = False
         space.keep_ballast(store)

@@ -37,12 +37,13 @@ def state(agent: "Agent") -> dict[str, Any]:
 
 
 def store_state(store: Store) -> dict[str, Any]:
-    waiting = store.scalar("SELECT sum(rows) FROM blocks WHERE seq > ?", store.acknowledged)
+    share = "min(1.0, (seq - ?1) / (seq - first_seq + 1.0))"  # near enough, for a block partly uploaded
+    waiting = store.scalar(f"SELECT sum(rows * {share}) FROM blocks WHERE seq > ?1", store.acknowledged)
     return {
         "bytes": store.used_bytes,
         "disk_free": disk_free(store),
         "rows": store.scalar("SELECT sum(rows) FROM blocks") or 0,
-        "rows_to_upload": waiting or 0,
+        "rows_to_upload": round(waiting or 0),
         "freed_rows": store.get("freed_rows", 0),
         "lost_rows": store.get("lost_rows", 0),
         "lost_at": store.get("lost_at"),

@@ -77,6 +77,7 @@ class Store:
             self.sql(f"PRAGMA {pragma}")
         self.sql("PRAGMA journal_size_limit=4000000")
         if version == 0:
+            self.sql("PRAGMA page_size=4096")
             self.sql("PRAGMA journal_mode=WAL")
             with self.transaction():
                 if self.scalar("PRAGMA user_version") == 0:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agent.errors import UserError
 from agent.store.block import ABSENT, FLAG, MODEL, NO_ROW, SOURCE, Block, rank, steps_per_block
 from agent.store.database import FullError, Store, random_learner
 from agent.store.history import dated
@@ -26,6 +27,7 @@ class Importer:
     def __init__(self, store: Store, limit: int) -> None:
         self.store = store
         self.limit = limit
+        self.file = store.path.stat().st_ino
         self.learner = random_learner()
         self.base: int | None = None
         self.last_written: dict[str, int] = {}
@@ -67,6 +69,8 @@ class Importer:
             entries = (dated(event, origin, step, self.learner, self.base or 0) for event in events)
             written = self.last_written
             self.store.record(e for e in entries if e.sensor in written and e.since <= written[e.sensor])
+        if self.store.path.stat().st_ino != self.file:
+            raise UserError(f"{self.store.path} was rebuilt meanwhile: import again; nothing is added twice")
         self.added += changed - replaced
         self.replaced += replaced
         self.unchanged += wins.size - changed
@@ -92,7 +96,7 @@ class Importer:
         if self.base is None:
             self.base = self.store.new_model_base()
         steps, sensors = np.flatnonzero(wins.any(axis=1)), np.flatnonzero(wins.any(axis=0))
-        kept = tuple(names[sensor] for sensor in sensors)
+        kept = tuple(names[sensor] for sensor in sensors.tolist())
         last = times[len(times) - 1 - wins[::-1].argmax(axis=0)]
         self.last_written.update(zip(kept, last[sensors].tolist(), strict=True))
 

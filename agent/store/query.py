@@ -95,7 +95,7 @@ def merge(sheets: Sequence[Sheet]) -> Sheet:
         merged.values[name] = np.full(best.shape, ABSENT, np.int32)
     for sheet in sheets:
         rows = np.searchsorted(merged.times, sheet.times)[:, None]
-        cells = rows * len(names) + [places[name] for name in sheet.names]
+        cells = rows * len(names) + np.array([places[name] for name in sheet.names], np.intp)
         score = (rank(sheet.results[..., SOURCE], sheet.written).astype(np.int64) << 56) + sheet.seqs[:, None]
         wins = score > best.take(cells)
         cells = cells[wins]

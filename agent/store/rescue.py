@@ -1,18 +1,22 @@
 """Finding damage, and building a new store from what can still be read."""
 
 import itertools
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from agent.store import carve
 from agent.store.block import DamagedError, verify
-from agent.store.database import FOREVER, STORE_FILE, FullError, Store
+from agent.store.database import STORE_FILE, FullError, Store
 from agent.store.history import MODEL_SPAN, Entry
 
 REBUILT_FILE = STORE_FILE + ".new"
 SIDE_FILES = ("-wal", "-shm")
-PAGE_SIZE = 4096
+TABLES: dict[tuple[type, ...], str] = {  # by the types of their columns
+    (*[int] * 6, bytes): "blocks",
+    tuple(Entry.__annotations__.values()): "history",
+    (int, bytes): "checkpoints",
+}
 LEAP = 1 << 32  # numbers left unused after a rescue, in case the damaged part had used them
 UNKNOWN_MODELS = 1000 * MODEL_SPAN
 
@@ -30,7 +34,7 @@ def check(directory: Path) -> None:
         with store.errors():
             for (data,) in store.db.execute("SELECT data FROM blocks"):
                 verify(data)
-        if not all(map(_is_entry, store.history())):
+        if any(tuple(map(type, entry)) not in TABLES for entry in store.history()):
             raise DamagedError(f"the history in {store.path} is damaged; restart `odin-agent run`")
 
 
@@ -46,9 +50,14 @@ def rescue(directory: Path) -> Path:
         (directory / (REBUILT_FILE + suffix)).unlink(missing_ok=True)
     with Store(directory, create=True, name=REBUILT_FILE) as new:
         new.sql("PRAGMA wal_checkpoint")
-        with suppress(DamagedError), _open_damaged(directory, new) as old:
-            _copy(old, new)
-        highest = [new.scalar(f"SELECT max(seq) FROM {table}") or 0 for table in ("blocks", "history")]
+        try:
+            _copy_meta(directory, new)
+        except DamagedError:
+            _mend_first_page(directory, new)
+            with suppress(DamagedError):
+                _copy_meta(directory, new)
+        _copy_rows(directory, new)
+        highest = [new.scalar(f"SELECT max(seq) FROM {table}") or 0 for table in TABLES.values()]
         new.set("seq", max(new.seq, *highest) + LEAP)
         new.set("models", new.get("models", UNKNOWN_MODELS))
     names = (directory / f"{STORE_FILE}.damaged-{number}" for number in itertools.count(1))
@@ -60,72 +69,44 @@ def rescue(directory: Path) -> Path:
     return aside
 
 
-def _open_damaged(directory: Path, new: Store) -> Store:
-    with suppress(DamagedError):
-        return _tolerant(Store(directory))
-    # The first page only says where the tables start, which is the same in every store.
-    with new.path.open("rb") as model, (directory / STORE_FILE).open("r+b") as file:
-        page = bytearray(model.read(PAGE_SIZE))
-        page[28:32] = bytes(4)  # no page count: go by the file's size
-        file.write(page)
-    return _tolerant(Store(directory))
-
-
-def _tolerant(store: Store) -> Store:
-    try:
-        store.sql("SELECT seq FROM checkpoints, meta LIMIT 0")
-    except DamagedError:
-        store.close()
-        raise
-    return store
-
-
-def _copy(old: Store, new: Store) -> None:
-    with suppress(DamagedError):
+def _copy_meta(directory: Path, new: Store) -> None:
+    """Also moves the log into the damaged file, where its rows can be found."""
+    with Store(directory) as old:
+        old.sql("PRAGMA wal_checkpoint")
         for (key,) in old.sql("SELECT key FROM meta WHERE key != 'identity'"):
             with suppress(DamagedError):
                 new.set(key, old.get(key))
-    with suppress(FullError):  # the newest and most valuable come first
-        for table in ("checkpoints", "history", "blocks"):
-            rows = _readable(old, table)
-            while batch := list(itertools.islice(rows, 1000 if table == "history" else 10)):
-                with new.transaction():
-                    for row in batch:
-                        new.sql(f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", *row)
 
 
-def _readable(store: Store, table: str) -> Iterator[tuple[Any, ...]]:
-    """The sound rows, newest first. Past a bad page, try ever further back."""
-    below, leap = FOREVER, 1
-    while below > 0:
-        try:
-            seq = store.scalar(f"SELECT seq FROM {table} WHERE seq < ? ORDER BY seq DESC LIMIT 1", below)
-        except DamagedError:
-            if below == FOREVER:
-                below = _highest_reachable(store, table)
-            below, leap = below - leap, leap + leap // 64 + 1
-            continue
-        if seq is None or seq >= below:
-            return
-        below, leap = seq, 1
-        with suppress(DamagedError, IndexError):
-            row = store.sql(f"SELECT * FROM {table} WHERE seq = ?", seq)[0]
-            if table == "blocks":
-                verify(row[-1])
-            if table != "history" or _is_entry(row):
-                yield row
+def _mend_first_page(directory: Path, new: Store) -> None:
+    """That page only says where the tables start, which is the same in every store."""
+    with new.path.open("rb") as model, (directory / STORE_FILE).open("r+b") as file:
+        page = bytearray(model.read(carve.PAGE))
+        page[28:32] = bytes(4)  # no page count: go by the file's size
+        file.write(page)
 
 
-def _highest_reachable(store: Store, table: str) -> int:
-    """Where to start when the table's last page is the bad one: just past what a forward scan reaches."""
-    highest = 0
-    with suppress(DamagedError):
-        while seq := store.scalar(f"SELECT min(seq) FROM {table} WHERE seq > ?", highest):
-            if seq <= highest:
-                break
-            highest = seq
-    return highest + 2
+def _copy_rows(directory: Path, new: Store) -> None:
+    rows = carve.rows(directory / STORE_FILE)
+    with suppress(FullError):
+        while batch := list(itertools.islice(rows, 20)):
+            with new.transaction():
+                for row in batch:
+                    with suppress(DamagedError):
+                        _copy_row(row, new)
+    # Freed pages hold old checkpoints, and journal blocks that have since been folded.
+    new.sql(
+        "DELETE FROM checkpoints WHERE seq NOT IN (SELECT seq FROM checkpoints ORDER BY seq DESC LIMIT 2)"
+    )
+    folded = "SELECT 1 FROM blocks f WHERE NOT f.journal AND blocks.seq BETWEEN f.first_seq AND f.seq"
+    new.sql(f"DELETE FROM blocks WHERE journal AND EXISTS ({folded})")
+    new.sql("UPDATE blocks SET journal = 0 WHERE journal AND seq < (SELECT max(seq) FROM checkpoints)")
 
 
-def _is_entry(row: tuple[Any, ...]) -> bool:
-    return list(map(type, row)) == list(Entry.__annotations__.values())
+def _copy_row(row: list[Any], new: Store) -> None:
+    table = TABLES.get(tuple(map(type, row)))
+    if table == "blocks":
+        verify(row[-1])
+    if table:
+        clash = "REPLACE" if table == "blocks" and not row[-2] else "IGNORE"
+        new.sql(f"INSERT OR {clash} INTO {table} VALUES ({','.join('?' * len(row))})", *row)
