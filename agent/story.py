@@ -12,18 +12,18 @@ from agent.store.block import WIDTH
 from firmware_bridge.town import DAY, REGIMES, Failure, Minute
 
 INTRODUCTION = """\
-A town of {count} PM2.5 sensors in winter, emulated. They speak the Plantower and ODIN protocols on
-pseudo-terminals, and the agent reads them as it would on a Pi, on a fast clock. It is never
-told the wind, nor what a broken sensor should have read. Values are in ug/m3.
+An emulated town in winter. Its {count} PM2.5 sensors speak the Plantower and ODIN
+protocols on pseudo-terminals, and the agent reads them on a fast clock. It is
+never told the wind, nor what a broken sensor should have read. After each turn
+of the wind, its first event of each kind is shown. Values are in ug/m3.
 """
 KINDS = {"drift": "drift", "new": "new model", "switch": "model reused", "repair": "repair"}
 NEEDED = ("drift", "switch", "repair")
-MISTAKES = {"false_positive": "a change that was not needed", "false_negative": "a change that was missed"}
+MISTAKES = {"false_positive": "a needless switch", "false_negative": "a missed change"}
 FAULTS = {"silent": "is unplugged", "runaway": "runs away: it reports about 3,330"}
 LEVEL_COLOURS = (34, 178, 208, 196, 129, 88)  # near the EPA's, in a terminal's 256
-TOLD_AGAIN_AFTER = DAY  # one example of each kind of event a day; the rest are only counted
 ROW_EVERY = 30  # minutes
-CHART = 30  # characters
+CHART = 26  # characters
 
 
 class Row(NamedTuple):
@@ -54,7 +54,8 @@ class Story:
         self._live = live
         self._regime = -1
         self._counts: Counter[str] = Counter()
-        self._told: dict[str, int] = {}
+        self._told: dict[str, int] = {}  # kind of event -> the spell of wind in which it was last shown
+        self._spell = 0
         self._last = [0.0] * len(names)
         self._gaps: list[Gap] = []
         self._chart_top = 0
@@ -66,12 +67,10 @@ class Story:
     def step(self, block: Block, entries: list[Entry]) -> None:
         if (minute := self.minute) is None:
             return
-        rows = [
-            Row(*block.results[at : at + WIDTH])
-            for at in map(WIDTH.__mul__, map(block.names.index, self._names))
-        ]
+        places = map(block.names.index, self._names)
+        rows = [Row(*block.results[place * WIDTH : (place + 1) * WIDTH]) for place in places]
         if minute.regime != self._regime:
-            self._regime = minute.regime
+            self._regime, self._spell = minute.regime, self._spell + 1
             self._say("wind", REGIMES[minute.regime].name, colour=244)
         for failure in self._failures:
             self._follow(failure, minute, rows)
@@ -89,13 +88,13 @@ class Story:
             return
         self._counts[kind] += 1
         in_a_table = any(failure.start <= step < failure.end for failure in self._failures)
-        if in_a_table or step - self._told.get(kind, -TOLD_AGAIN_AFTER) < TOLD_AGAIN_AFTER:
+        if in_a_table or self._told.get(kind) == self._spell:
             return
-        self._told[kind] = step
+        self._told[kind] = self._spell
         mistake = MISTAKES.get(entry.detail, "a wrong choice")
         text = {
-            "drift": "its estimates have got worse, so its models compete",
-            "new": f"nothing stored fits; model {entry.model} replaces {entry.previous}",
+            "drift": "estimates got worse; its models compete",
+            "new": f"none fits; model {entry.model} replaces {entry.previous}",
             "switch": f"seen before; stored model {entry.model} replaces {entry.previous}",
             "repair": f"{mistake}; {span} min go to model {entry.model}",
         }[kind]
@@ -107,8 +106,8 @@ class Story:
         if age == 0:
             self._chart_top = 50 * (3 * truth // 50 + 1)
             self._say("sensor fails", f"{name} {FAULTS[failure.kind]}", colour=196)
-            scale = f"0{'o estimate  * truth':^{CHART - 4}}{self._chart_top:>3}"
-            self._print(f"{'':13}{'estimate':>8}{'90% interval':>14}{'truth':>7}  {scale}  flag")
+            scale = f"0{'o estimate * truth':^{CHART - 4}}{self._chart_top:>3}"
+            self._print(f"{'':13}{'estimate':>8}{'90% interval':>14}{'truth':>7}  {scale} flag")
         if minute.step == failure.end:
             self._say("sensor mended", f"{name} works again", colour=34)
         if not failure.start <= minute.step < failure.end or SOURCES[row.source] != "inferred":
@@ -119,7 +118,7 @@ class Story:
         if age % ROW_EVERY == ROW_EVERY - 1:
             chart = _chart(estimate, low, high, truth, self._chart_top)
             numbers = f"{estimate:8.1f}{f'{low:.0f} to {high:.0f}':>14}{truth:7}"
-            self._print(f"{_when(minute.step)} {numbers}  {chart}  {ROW_FLAGS[row.flag]}".rstrip())
+            self._print(f"{_when(minute.step)} {numbers}  {chart} {ROW_FLAGS[row.flag]}".rstrip())
 
     def close(self, received: int) -> None:
         gaps, counts = self._gaps, self._counts

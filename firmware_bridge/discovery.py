@@ -26,12 +26,12 @@ def find_ports(root: Path = ROOT) -> list[str]:
     dev = root / "dev"
     usb = sorted(path for prefix in KERNEL_NAMES for path in dev.glob(prefix + "*"))
     by_id, by_path = _links(dev / "serial/by-id"), _links(dev / "serial/by-path")
-    devices = [os.path.realpath(path) for path in usb]
+    devices = {os.path.realpath(path): str(path) for path in usb}
     # A port with no by-id name has lost it to a twin, and nothing shows which one that is.
     twins = any(device not in by_id for device in devices)
     unique = {} if twins else {device: link for device, link in by_id.items() if _SERIAL_NUMBER.search(link)}
-    ports = [unique.get(device) or by_path.get(device) or by_id.get(device) or device for device in devices]
-    return ports + [str(path) for path in dev.glob("serial0")]
+    names = devices | by_id | by_path | unique  # the later, the more stable
+    return [names[device] for device in devices] + [str(path) for path in dev.glob("serial0")]
 
 
 def _links(folder: Path) -> dict[str, str]:

@@ -22,12 +22,12 @@ from firmware_bridge.emulator import Emulator
 from firmware_bridge.town import DAY, Failure, Minute, Town
 
 HOUR = 60
-FEWEST_DAYS, MOST_DAYS = 4, 10
+FEWEST_DAYS, MOST_DAYS = 4, 7
 # (regime, minutes), over and over. The short spells tempt the learner into changes it will have to take back.
 WEATHER = ((0, 900), (1, 800), (0, 700), (2, 40), (0, 500), (2, 800), (1, 600), (0, 30), (1, 400))
 UNPLUGGED = Failure(4, 2 * DAY + 17 * HOUR, 2 * DAY + 23 * HOUR, "silent")
 RUNAWAY = Failure(2, 3 * DAY + 6 * HOUR, 3 * DAY + 9 * HOUR, "runaway")
-WATCHING_PACE = 450  # simulated minutes a second on a terminal; a pipe gets them as fast as they come
+WATCHING_PACE = 320  # simulated minutes a second on a terminal; a pipe gets them as fast as they come
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -45,6 +45,11 @@ def through_a_port(messages: Sequence[bytes]) -> None:
         wire.unplug()
 
 
+def town_minutes(town: Town) -> None:
+    sensors = len(town.sites)
+    report(f"town of {sensors}, a sensor's minute", lambda _: next(town), [b""] * 3000, 3000 * sensors)
+
+
 def main() -> None:
     rng = random.Random(0)
     values = [rng.randrange(1, 300) for _ in range(COUNT)]
@@ -58,10 +63,7 @@ def main() -> None:
     report("32 bytes of garbage", Decoder().feed, [rng.randbytes(32) for _ in values])
     through_a_port(plantower)
     for sensors in (9, 200):
-        town = Town(sensors)
-        report(
-            f"town of {sensors}, a sensor's minute", lambda _, t=town: next(t), [b""] * 3000, 3000 * sensors
-        )  # type: ignore[misc]
+        town_minutes(Town(sensors))
 
 
 if __name__ == "__main__":
