@@ -17,7 +17,7 @@ from agent.files.model import Array
 
 BLOCK = 1 << 19  # characters read at a time
 MAX_LINE = 1 << 16
-MAX_CELLS = 1 << 19  # cut out at a time, however short the lines are beside their header
+CELLS = 1 << 15  # cut out at a time: few enough to stay in the processor's cache
 CONTEXT_CELLS = 200
 NOTE_LINES = 20  # that a quoted cell may span
 PADDING = "\0\x1a\ufeff"  # left by power cuts, by OpenLog cards and by joining files
@@ -86,7 +86,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def columns(block: Block, separator: str, width: int, least: int, skip: Skip) -> Iterator[Columns]:
     """Cut lines into `width` cells. A row may leave off its last cells, as long as it has `least`."""
-    size = max(1, MAX_CELLS // width)
+    size = max(256, CELLS // width)
     for start in range(0, len(block.lines), size):
         part = block.part(start, start + size)
         numbers = np.arange(part.first, part.first + len(part.lines))

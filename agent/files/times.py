@@ -97,9 +97,10 @@ def _match(shape: bytes) -> re.Match[bytes] | None:
 
 @functools.lru_cache(maxsize=1024)
 def _match_short(shape: bytes) -> re.Match[bytes] | None:
-    if b"00" not in shape:
-        return None
     shape = shape.lower().replace("\u202f".encode(), b"   ").replace("\xa0".encode(), b"  ")
+    # Names and readings have a single number or too few digits. This spares compiling every pattern.
+    if len(re.findall(rb"0+|[a-z]{3,}", shape)) < 3 and not shape.lstrip(b" \t'").startswith(b"00000"):
+        return None
     for pattern in [*(_WEEKDAY + date + _CLOCK for date in _DATES), *_COUNTS]:
         if match := re.fullmatch(rf"[\s']*{pattern}\s*".encode(), shape, re.VERBOSE):
             return match

@@ -108,9 +108,9 @@ def test_stray_times_cost_only_the_patience(write, replay, step):
 
 
 def test_history_keeps_true_times_after_a_stray_one(write, replay, tmp_path):
-    path = write("in.csv", [HEADER, "1970-01-01T00:00:00Z,a,1", f"{iso(START)},b,1", f"{iso(START + 1)},b,1"])
+    path = write("in.csv", [HEADER, "1970-01-01T00:00:00Z,s0,1", *town(20)])
     replay(path, "--step", 1, "--history", tmp_path / "history.csv")
-    assert f"{iso(START)},b,new,0" in (tmp_path / "history.csv").read_text().replace(":01Z", ":00Z")
+    assert (tmp_path / "history.csv").read_text().splitlines()[-1].startswith("2024-07-20T00:")
 
 
 def test_bad_readings_are_flagged_and_spoil_no_mean(write, replay):

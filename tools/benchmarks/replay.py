@@ -17,13 +17,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent.core import Options
 from firmware_bridge.town import Town
 
 FIELD = Path(__file__).resolve().parents[3] / "shared" / "field"
 AGENT = (sys.executable, "-m", "agent")
 START = 1_577_836_800
 LEVELS = (9.1, 35.5, 55.5, 125.5, 225.5)
-NEIGHBOURS = 8  # fewer than the agent uses, which favours the script
+# What the script gives each tree beside the last level: how many neighbours, at how many steps.
+PEERS = {"paper": (Options().neighbours, 2), "lean": (8, 1)}
 
 
 class Cost(NamedTuple):
@@ -44,29 +46,31 @@ def measure(*command: object) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def peer(source: str, output: str) -> None:
+def peer(features: str, source: str, output: str) -> None:
     """The job as one would script it: a bare tree and ADWIN per sensor, with no repair or interval."""
     import numpy as np
     import pandas as pd
     from river import drift, tree
 
+    neighbours, lags = PEERS[features]
     table = pd.read_csv(source, index_col=0)
     known = table.ffill().fillna(0)
     levels = np.digitize(table.to_numpy(), LEVELS)
     models = np.zeros_like(levels)
     river: Any = (tree.HoeffdingTreeClassifier, drift.ADWIN)
     for column, name in enumerate(table):
-        near = known.drop(columns=name).iloc[:, :NEIGHBOURS].to_numpy().tolist()
+        others = known.drop(columns=name).iloc[:, :neighbours]
+        near = np.hstack([others.shift(lag, fill_value=0) for lag in range(lags)]).tolist()
         model, detector, number, last = river[0](), river[1](), 0, 0
         labels, numbers = levels[:, column].tolist(), []
         for row, (values, missing) in enumerate(zip(near, table[name].isna().tolist(), strict=True)):
-            features = dict(enumerate([*values, last]))
-            guess = model.predict_one(features) or 0
+            x = dict(enumerate([*values, last]))
+            guess = model.predict_one(x) or 0
             if missing:
                 labels[row] = guess
             else:
                 last = labels[row]
-                model.learn_one(features, last)
+                model.learn_one(x, last)
                 detector.update(guess != last)
                 if detector.drift_detected:
                     model, number = river[0](), number + 1
@@ -133,7 +137,9 @@ def main() -> None:
     parser.add_argument(
         "--scale", action="store_true", help="also ten times the Austin file, and 200 sensors"
     )
-    parser.add_argument("--peer", nargs=2, metavar=("IN", "OUT"), help="run only the pandas and River script")
+    parser.add_argument(
+        "--peer", nargs=3, metavar=("FEATURES", "IN", "OUT"), help="run only the pandas and River script"
+    )
     args = parser.parse_args()
     if args.peer:
         peer(*args.peer)
@@ -146,11 +152,12 @@ def main() -> None:
                 time_both(raw, path, folder, 3)
         source = aberdeen if aberdeen.exists() else generate(folder / "emulated.csv", aberdeen, 20, 50_112)
         ours = time_both(source.name, source, folder, 3)
-        theirs = measure(sys.executable, __file__, "--peer", source, folder / "out.csv")
-        print(f"{'':27} pandas, River {theirs}")
-        print(
-            f"replay is {theirs.wall / ours.wall:.1f} times as fast ({theirs.cpu / ours.cpu:.1f} by CPU time)"
-        )
+        for features in PEERS:
+            theirs = measure(sys.executable, __file__, "--peer", features, source, folder / "out.csv")
+            ratios = (
+                f"{theirs.wall / ours.wall:.1f}× replay's time, {theirs.cpu / ours.cpu:.1f}× its CPU time"
+            )
+            print(f"{f'pandas and River, {features} features':41} {theirs}   {ratios}", flush=True)
         sizes = [(16, 104_400), (16, 1_044_000), (200, 8_352), (200, 83_520)] if args.scale else []
         for long in (False, True):
             for sensors, steps in sizes:
