@@ -1,0 +1,1 @@
+"""Evaluation, analysis and reports: what a scientist runs away from the gateway."""

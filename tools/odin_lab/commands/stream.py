@@ -1,0 +1,88 @@
+"""`odin-lab stream`: test-then-train on a labelled stream."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from agent.errors import UserError
+from odin_lab.arguments import add_common_arguments, names, share, whole, workers
+from odin_lab.detectors import DETECTORS
+from odin_lab.display import Figures, Grid, cell, show
+from odin_lab.streams import METHODS, STREAMS, Setup, Stream, built_in, score
+from odin_lab.streams.files import read_stream
+
+MAX_ROWS = 20_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help=f"a CSV file with the label last, or one of: {', '.join(STREAMS)}")
+    add(
+        "--method",
+        type=names(METHODS),
+        action="extend",
+        metavar="NAME",
+        help="one, or several with commas (default: airstream). "
+        + "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items()),
+    )
+    add(
+        "--context",
+        metavar="COLUMN",
+        help="the true concept: not a feature, but what C-F1 is measured against",
+    )
+    add("--detector", choices=DETECTORS, help="in place of the method's own")
+    add(
+        "--labelled",
+        type=share,
+        default=1.0,
+        metavar="SHARE",
+        help="learn from this share of the labels only",
+    )
+    add("--warm-up", type=share, metavar="SHARE", help="rows not scored (default: 0; RBF and TREE: 0.2)")
+    add(
+        "--rows", type=whole(1, MAX_ROWS), metavar="N", help="a built-in stream's length; a file's first rows"
+    )
+    add_common_arguments(parser, cache=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    methods, stream = list(dict.fromkeys(args.method or ["airstream"])), _stream(args)
+    if args.detector and all(METHODS[method].library for method in methods):
+        raise UserError(f"--detector is for the core's methods, not for {methods[0]}")
+    setup = Setup(args.seed, args.detector, progress=len(methods) == 1)
+    tasks = [partial(score, stream, method, setup, args.labelled, args.cache) for method in methods]
+    results = workers(args).run("learning", tasks)
+    figures = results[0] if len(results) == 1 else {"methods": dict(zip(methods, results, strict=True))}
+    show({"stream": args.file, **figures}, [_grid(args.file, stream, results)], args.json)
+    return 0
+
+
+def _stream(args: argparse.Namespace) -> Stream:
+    if Path(args.file).is_file():
+        stream = read_stream(Path(args.file), args.context)
+        context = None if stream.context is None else stream.context[: args.rows]
+        stream = stream._replace(
+            values=stream.values[: args.rows], labels=stream.labels[: args.rows], context=context
+        )
+    elif args.file.lower() in STREAMS:
+        stream = built_in(args.file.lower(), args.seed, args.rows)
+    else:
+        raise UserError(f"{args.file} is neither a file nor a built-in stream ({', '.join(STREAMS)})")
+    return stream if args.warm_up is None else stream._replace(warm_up=args.warm_up)
+
+
+def _grid(name: str, stream: Stream, results: list[Figures]) -> Grid:
+    rows = [
+        [
+            *(result[key] for key in ("method", "accuracy", "kappa", "kappa_150", "c_f1", "models")),
+            cell(result["seconds"], ".2f"),
+            result["bytes"] and round(result["bytes"] / 1000),
+        ]
+        for result in results
+    ]
+    return Grid(
+        f"{name}: {results[0]['scored']:,} of {len(stream.labels):,} rows scored, "
+        f"{len(stream.features)} features, {len(stream.classes)} classes",
+        ["Method", "Accuracy", "Kappa", "Kappa 150", "C-F1", "Models", "CPU s", "kB"],
+        rows,
+    )

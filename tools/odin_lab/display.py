@@ -1,0 +1,54 @@
+"""Results as JSON, and as tables that read well in a terminal and paste into Markdown."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+Figures = dict[str, Any]
+
+
+class Grid(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]  # floats get three decimals; format others yourself
+    note: str = ""
+
+    def cells(self) -> list[list[str]]:
+        return [[cell(value) for value in row] for row in self.rows]
+
+    def __str__(self) -> str:
+        lines = [
+            [printable(text).replace("|", "\\|") for text in row] for row in (self.header, *self.cells())
+        ]
+        widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * width for width in widths])
+        table = "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+        return "\n\n".join(filter(None, [printable(self.title), table, printable(self.note)]))
+
+
+def cell(value: object, pattern: str = ".3f") -> str:
+    if isinstance(value, float):
+        return "–" if math.isnan(value) else format(value, pattern)
+    return "–" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def printable(text: str) -> str:
+    """A name from a file must not steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def show(figures: Figures, grids: Iterable[Grid], as_json: bool) -> None:
+    print(json.dumps(_plain(figures), indent=2) if as_json else "\n\n".join(map(str, grids)))
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN and no numpy."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float):
+        return float(f"{value:.6g}") if math.isfinite(value) else None
+    return value

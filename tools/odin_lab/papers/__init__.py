@@ -1,0 +1,1 @@
+"""RDP, DVFDTc, Fan's data selection and AML4S as published, and the experiments that check them."""

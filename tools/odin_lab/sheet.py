@@ -1,0 +1,158 @@
+"""Tables that hold no sensor readings (labelled streams, weather, positions), cut up by `agent.files`."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, compress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from agent.errors import UserError
+from agent.files import Report, headings
+from agent.files.model import Array
+from agent.files.numbers import NOTHING, UNDECIDED, UNREADABLE, Numbers
+from agent.files.tables import MAX_COLUMNS, SEPARATORS, TITLE_LINES
+from agent.files.text import Block, blocks, columns, open_bytes, split_line
+from agent.progress import Progress
+from odin_lab.display import printable
+
+EMPTY = {*NOTHING, "?"}
+FEW = 32  # distinct numbers among words may be categories, such as 2, 4 and "more"
+
+
+class Sheet(NamedTuple):
+    path: Path
+    header: list[str]
+    columns: list[list[str]]
+    lines: Array
+
+    def find(self, *wanted: str) -> int | None:
+        """The first column with one of these headings, whatever its case, punctuation and unit."""
+        for spelling in (str, headings.key, headings.bare):
+            spelled = list(map(spelling, self.header))
+            for name in filter(None, map(spelling, wanted)):
+                if name in spelled:
+                    return spelled.index(name)
+        return None
+
+    def require(self, *wanted: str) -> int:
+        if (at := self.find(*wanted)) is not None:
+            return at
+        if wanted[0].isdecimal() and 1 <= int(wanted[0]) <= len(self.header):
+            return int(wanted[0]) - 1
+        raise UserError(
+            f"{self.path}: no column {wanted[0]!r} among {printable(', '.join(self.header))[:300]}"
+        )
+
+    def numbers(self, at: int) -> Array | None:
+        """NaN where a cell is empty. None if the column holds categories."""
+        cells = self.columns[at]
+        try:
+            values = np.array([cell if cell.strip().lower() not in EMPTY else "nan" for cell in cells], float)
+            return np.where(np.isinf(values), np.nan, values)
+        except ValueError:
+            context = chain.from_iterable(column[:100] for column in self.columns)
+            values = Numbers().parse([cells], len(cells), context)[:, 0]
+        for row in np.flatnonzero(values == UNDECIDED)[:1]:
+            raise UserError(
+                f"{self.path}, line {self.lines[row]}: {cells[row]!r} may have a decimal comma "
+                "or a thousands separator: save the file with decimal points"
+            )
+        words = [row for row in np.flatnonzero(values == UNREADABLE) if cells[row].strip() != "?"]
+        if words and len(np.unique(values[np.isfinite(values)])) <= FEW:
+            return None
+        if words:
+            warn(
+                f"{self.path}: {len(words):,} of the cells under {self.header[at]!r} are not numbers and "
+                f"count as empty, such as {cells[words[0]][:40]!r} on line {self.lines[words[0]]}"
+            )
+        return np.where(np.isinf(values), np.nan, values)
+
+    def categories(self, at: int) -> tuple[Array, list[str]]:
+        """A code for each cell, -1 where it is empty, and the codes' names in order of appearance."""
+        names: dict[str, int] = {}
+        codes = {
+            cell: names.setdefault(cell.strip(), len(names))
+            if cell.strip() not in ("", "?", "NA", "NaN")
+            else -1
+            for cell in dict.fromkeys(self.columns[at])
+        }
+        return np.fromiter(map(codes.__getitem__, self.columns[at]), np.int32), list(names)
+
+
+def warn(text: str) -> None:
+    print(f"odin-lab: {printable(text)}", file=sys.stderr)
+
+
+def read_sheet(path: Path) -> Sheet:
+    """The whole table, without its empty rows and columns."""
+    first, *others = read_parts(path)
+    cells = [list(chain(*parts)) for parts in zip(first.columns, *(o.columns for o in others), strict=True)]
+    lines = np.concatenate([part.lines for part in (first, *others)])
+    if not len(lines):
+        raise UserError(f"{path}: there are no rows below the header")
+    used = [
+        bool(name or any(map(str.strip, column))) for name, column in zip(first.header, cells, strict=True)
+    ]
+    return Sheet(path, list(compress(first.header, used)), list(compress(cells, used)), lines)
+
+
+def read_parts(path: Path) -> Iterator[Sheet]:
+    """The table a block at a time; at least one."""
+    report, done = Report(), 0
+    with open_bytes(path) as (stream, position), Progress("reading", path.stat().st_size) as bar:
+        rest = blocks(stream)
+        head = next(rest, Block(1, []))
+        separator, start, header = _find_header(path, head.lines)
+        yield Sheet(path, header, [[] for _ in header], np.zeros(0, int))
+        for block in chain([head.part(start, len(head.lines))], rest):
+            for table in columns(block, separator, len(header), len(header), partial(report.skip, path)):
+                cells = [table.column(at) for at in range(len(header))]
+                yield _without(
+                    Sheet(path, header, cells, table.lines), lambda row: row == header or not any(row)
+                )
+            bar.advance(-done + (done := position()))
+    for line in report.skipped_lines():
+        warn(line)
+
+
+def _without(sheet: Sheet, unwanted: Callable[[list[str]], bool]) -> Sheet:
+    """Drop empty rows and repeats of the header."""
+    keep = np.ones(len(sheet.lines), bool)
+    for row, cell in enumerate(sheet.columns[0]):
+        if cell.strip() in ("", sheet.header[0]):
+            keep[row] = not unwanted([column[row].strip() for column in sheet.columns])
+    if keep.all():
+        return sheet
+    return sheet._replace(columns=[list(compress(c, keep)) for c in sheet.columns], lines=sheet.lines[keep])
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[str, int, list[str]]:
+    """The separator, the first line of the body, and the header: the first row that is as full as any."""
+    filled = [at for at, line in enumerate(lines) if line.strip(' ",;\t|')][:TITLE_LINES]
+
+    def shape(separator: str) -> tuple[bool, int, bool, int]:
+        widths = Counter(len(split_line(lines[at], separator)) for at in filled)
+        rows, width = max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+        return width > 1, rows, separator != ",", width
+
+    separator = max(SEPARATORS, key=shape)
+    if not 1 < (width := shape(separator)[-1]) <= MAX_COLUMNS:
+        raise UserError(f"{path}: found no table of UTF-8 text with 2 to {MAX_COLUMNS} columns")
+    rows = {at: [cell.strip() for cell in split_line(lines[at], separator)] for at in filled}
+    rows = {at: row for at, row in rows.items() if abs(len(row) - width) <= 1}
+    start = max(rows, key=lambda at: sum(map(bool, rows[at][1:width])))
+    header = (rows[start] + [""])[: max(width, len(rows[start]))]
+    if 2 * np.isfinite(Numbers().parse([header], len(header))).sum() < len(header) or _counts_up(header):
+        return separator, start + 1, header
+    return separator, min(rows), [str(position + 1) for position in range(width)]
+
+
+def _counts_up(header: list[str]) -> bool:
+    """Columns that a program has numbered: 0, 1, 2, label."""
+    return len(header) > 3 and any(
+        header[:-1] == [str(first + at) for at in range(len(header) - 1)] for first in (0, 1)
+    )

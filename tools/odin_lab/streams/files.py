@@ -1,0 +1,50 @@
+"""A labelled CSV file as a stream."""
+
+from pathlib import Path
+
+import numpy as np
+
+from agent.errors import UserError
+from agent.files.model import Array
+from odin_lab.sheet import Sheet, read_sheet
+from odin_lab.streams.model import Stream
+
+MAX_CLASSES = 256
+
+
+def read_stream(path: Path, context: str | None = None) -> Stream:
+    """The label is the last column that is not the context. Columns with words in them are categories."""
+    sheet = read_sheet(path)
+    context_at = None if context is None else sheet.require(context)
+    *features, label = (at for at in range(len(sheet.header)) if at != context_at)
+    features = [at for at in features if at or sheet.header[at]]  # R and pandas number the rows, unheaded
+    if not features:
+        raise UserError(f"{path}: a stream needs a feature before its label")
+    labels, classes = _codes(sheet, label)
+    if not 1 <= len(classes) <= MAX_CLASSES:
+        raise UserError(
+            f"{path}: the last column, {sheet.header[label]!r}, is the label and must have 1 to {MAX_CLASSES} "
+            f"different values, but has {len(classes):,}"
+        )
+    values, categorical = np.empty((len(labels), len(features))), []
+    for position, at in enumerate(features):
+        if (numbers := sheet.numbers(at)) is None:
+            codes = sheet.categories(at)[0]
+            numbers = np.where(codes < 0, np.nan, codes)
+            categorical.append(position)
+        values[:, position] = numbers
+    names = [sheet.header[at] for at in features]
+    names = names if len(set(names)) == len(names) else [f"{at + 1} {sheet.header[at]}" for at in features]
+    concepts = None if context_at is None else _codes(sheet, context_at)[0]
+    return Stream(names, values, labels, classes, tuple(categorical), concepts)
+
+
+def _codes(sheet: Sheet, at: int) -> tuple[Array, list[str]]:
+    """As `Sheet.categories`, but 1 and 1.0 are the same."""
+    codes, names = sheet.categories(at)
+    try:
+        values = [float(name.replace(",", ".")) for name in names]
+    except ValueError:
+        return codes, names
+    merged = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    return np.array([*map(merged.get, values), -1], np.int32)[codes], [f"{value:g}" for value in merged]
