@@ -41,7 +41,7 @@ def examine(directory: Path, root: Path, now: float, wait: int | None = None) ->
         return
     except UserError as error:
         chosen = settings.parse("")
-        yield Finding(FAIL, "settings", str(error), "Correct the file, or write one with `odin-agent init`.")
+        yield Finding(FAIL, "settings", str(error), "Correct the file." if path.exists() else "")
     status = ask(directory, "status")
     nearest = next(folder for folder in (directory, *directory.absolute().parents) if folder.exists())
     yield _service(root, running=status is not None)

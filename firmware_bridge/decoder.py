@@ -26,6 +26,7 @@ class LineDecoder:
                 self.damaged += 1
             elif line and not self._skip and (reading := self._parse(line)):
                 readings.append(reading)
+                self.refusal = ""
             self.overlong = self._skip = False
         if len(self._rest) > MAX_LINE:
             self._rest, self.overlong = b"", True

@@ -61,7 +61,7 @@ def probe(
 ) -> list[Heard]:
     """Listen to all ports at once, until each has shown what it is, `seconds` have passed, or Ctrl-C."""
     with selectors.DefaultSelector() as selector:
-        ports = {Port(spec._replace(asleep=0), selector): Heard(spec) for spec in specs}
+        ports = {Port(_without_sleep(spec), selector): Heard(spec) for spec in specs}
         deadline = clock() + seconds
         try:
             with contextlib.suppress(KeyboardInterrupt):
@@ -73,6 +73,11 @@ def probe(
             for port in ports:
                 port.close()
     return list(ports.values())
+
+
+def _without_sleep(spec: PortSpec) -> PortSpec:
+    """A sensor with a sleep cycle is a Plantower, and saying so has it woken if it was left asleep."""
+    return spec._replace(asleep=0, protocol="plantower") if spec.asleep else spec
 
 
 def _listen(

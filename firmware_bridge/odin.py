@@ -143,9 +143,10 @@ class LineParser:
     def _json_fields(self, line: str) -> dict[str, str]:
         try:
             record = json.loads(line)
+            cells = ["" if value is None else str(value) for value in record.values()]
         except (ValueError, RecursionError):
             raise LineError("broken JSON") from None
-        return _named(self._names(list(record)), ["" if v is None else str(v) for v in record.values()])
+        return _named(self._names(list(record)), cells)
 
     def _fields(self, cells: list[str]) -> dict[str, str]:
         if self.positions:
@@ -156,7 +157,7 @@ class LineParser:
             return _named(self._header, cells)
         if _is_sd(cells):
             return self._rename(dict(zip(SD_LAYOUT, cells, strict=False)))
-        if not self._header and _is_2017(cells):
+        if _is_2017(cells):
             return self._rename(dict(zip(LAYOUT_2017, cells, strict=True)))
         raise LineError(f"no known layout has these {len(cells)} fields")
 

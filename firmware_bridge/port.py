@@ -26,6 +26,7 @@ from firmware_bridge.diagnosis import Problem
 from firmware_bridge.links import DeviceLink, UrlLink, connect, is_url
 from firmware_bridge.odin import Columns
 from firmware_bridge.reading import WARMUP, Reading
+from firmware_bridge.sole_unit import SoleUnit
 
 FIRST_RETRY, LAST_RETRY = 0.5, 30.0
 WARMUP_SECONDS = 30  # for the fan to settle after a wake, from the data sheet
@@ -68,7 +69,7 @@ class Port:
         self._heard = self._understood = self._turned = now  # latest byte, reading, and sleep or wake
         self._warm = now
         self._sample = b""  # the latest bytes that gave no reading
-        self._unit = ""
+        self._sole = SoleUnit()
 
     @property
     def damaged(self) -> int:
@@ -111,8 +112,10 @@ class Port:
 
     def problem(self, now: float, patience: float = PATIENCE) -> Problem | None:
         """What is wrong, if anything. A port gets `patience` seconds to give a reading."""
-        if self._fault and (self._fault.kind == "several" or not self.is_open):
+        if self._fault and not self.is_open:
             return self._fault
+        if self._sole.rival:
+            return diagnosis.several_units(self._sole.unit, self._sole.rival)
         waited = now - self._understood >= patience and not self.sleeping
         if self._link is None or not (waited or (self.decoder.lines.refusal and self._sample)):
             return None
@@ -141,8 +144,6 @@ class Port:
         self._selector.register(self._link.fd, selectors.EVENT_READ, self)
         self.opens += 1
         self._start_afresh(now)
-        if self._fault and self._fault.kind == "several":
-            self._fault = None
         if self.tap:
             self.tap(b"")
         if self.spec.asleep and self._takes_commands():
@@ -183,8 +184,10 @@ class Port:
                 lost = True
         if lost:
             self._fail(diagnosis.UNPLUGGED, now)
-        elif (self.spec.asleep or self.spec.protocol == "plantower") and self._takes_commands():
-            self._wake(now)  # a wake was lost, or the sensor was left asleep
+        elif self.spec.asleep and self._takes_commands():
+            self._wake(now)  # the last one was lost
+        elif self.spec.protocol == "plantower" and not self.decoder.plantower.frames.length:
+            self._wake(now)  # it may have been left asleep; once it has spoken, it may just be a slow relay
 
     def _name(self, unit: str) -> str:
         """The sensor that a unit's readings belong to; "" if none."""
@@ -193,11 +196,7 @@ class Port:
             return spec.name or ("" if spec.units else spec.device)
         if spec.units or not spec.name:
             return spec.units.get(unit, unit)
-        self._unit = self._unit or unit
-        if unit == self._unit:
-            return spec.name
-        self._fault = diagnosis.several_units(self._unit, unit)  # never average two places as one
-        return ""
+        return spec.name if self._sole.accepts(unit) else ""
 
     def _takes_commands(self) -> bool:
         return self.decoder.protocol != "odin" and self.decoder.plantower.frames.length != frames.PMS3003

@@ -1,7 +1,6 @@
 """`odin-agent demo`: the live agent, reading an emulated town through pseudo-terminals on a fast clock."""
 
 import argparse
-import dataclasses
 import logging
 import shlex
 import sys
@@ -89,9 +88,7 @@ class Stage:
         # The ports end with the demo, so the settings that it leaves name none.
         tables = [site._asdict() for site in self.town.sites]
         wired = "".join(sensor_table(table | {"port": str(devices / table["name"])}) for table in tables)
-        self.agent = Agent(
-            directory, dataclasses.replace(settings.parse(wired), commit_interval=3600), self.clock
-        )
+        self.agent = Agent(directory, settings.parse("commit_interval = 3600\n" + wired), self.clock)
         kept = settings.EXAMPLE.read_text("utf-8") + "".join(map(sensor_table, tables))
         (directory / settings.SETTINGS_FILE).write_text(kept, "utf-8")
 

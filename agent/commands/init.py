@@ -74,6 +74,8 @@ def sensor_table(entry: Mapping[str, object]) -> str:
 
 def _check_writable(path: Path) -> None:
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if nearest != path and not nearest.is_dir():
+        raise UserError(f"{nearest} is a file; --dir needs a folder")
     if not os.access(nearest, os.W_OK):
         raise UserError(f"cannot write {path}: run this with sudo, or choose another folder with --dir")
 

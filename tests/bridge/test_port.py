@@ -167,8 +167,16 @@ def test_receiver_with_many_units(bench):
 
 def test_receiver_set_up_as_one_sensor_never_mixes_units(bench):
     wire, port = bench.pair()
-    assert bench.send(wire, port, three_units()) == [1, 1]
+    assert bench.send(wire, port, three_units() * 2 + message("odin-sd", 2, unit="U2") * 9) == [1] * 4
     assert "`id`" in port.problem(bench.now).remedy
+
+
+@pytest.mark.parametrize(("units", "kept"), [("XAAAAA", "XAAA"), ("AAXAA", "AAAA"), ("AAABBBBB", "AAABBB")])
+def test_a_garbled_id_or_a_swapped_unit_does_not_silence_the_sensor(bench, units, kept):
+    wire, port = bench.pair()
+    data = b"".join(message("odin-sd", ord(unit), unit=unit) for unit in units)
+    assert bench.send(wire, port, data) == list(map(ord, kept))
+    assert port.problem(bench.now) is None
 
 
 def cycle(bench, model, seconds):
@@ -211,6 +219,14 @@ def test_plantower_left_asleep_is_woken(bench):
     assert wire.receive() == frames.WAKE
     bench.send(wire, port, FRAME)
     assert bench.readings[0].flag == "warmup"
+
+
+def test_frames_relayed_once_a_minute_are_not_taken_for_wakes(bench):
+    wire, port = bench.pair(protocol="plantower")
+    for _ in range(3):
+        bench.send(wire, port, FRAME)
+        bench.wait(60)
+    assert [reading.flag for reading in bench.readings] == [""] * 3
 
 
 def test_socket_url_reconnects(bench):
