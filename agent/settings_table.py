@@ -1,6 +1,5 @@
 """Checked access to one table of a TOML file. Every error names the key."""
 
-import difflib
 import re
 from collections.abc import Collection, Iterator
 from typing import Any, NoReturn
@@ -12,6 +11,8 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
+    import difflib  # only a mistake pays for it
+
     close = difflib.get_close_matches(word.lower(), known, 1)
     return f"did you mean {close[0]}?" if close else f"expected one of: {', '.join(known)}"
 

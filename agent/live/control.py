@@ -52,7 +52,12 @@ class Control:
 
     def listen(self) -> None:
         self._path.unlink(missing_ok=True)
-        self.socket.bind(_address(self._folder))
+        try:
+            self.socket.bind(_address(self._folder))
+        except OSError as error:
+            raise UserError(
+                f"cannot make the socket {self._path} ({error.strerror}): use another --dir"
+            ) from None
         self._path.chmod(0o666)  # the directory's own permissions decide who may ask
         self.socket.listen()
         self.socket.setblocking(False)

@@ -4,6 +4,7 @@ import json
 import logging
 import zlib
 from array import array
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent import grid
@@ -111,20 +112,23 @@ class Learner:
         return renames
 
     def save(self, identity: str) -> bytes:
-        """One zlib stream: a line of JSON, then the core's checkpoint."""
+        """Two zlib streams: JSON, then the core's checkpoint."""
+        core = self.net.save()
         state = {key: getattr(self, key) for key in ("step", "base", "id", "members", "last", "silent")}
-        header = json.dumps({"format": FORMAT, "store": identity, **state})
-        return zlib.compress(header.encode() + b"\n" + self.net.save())
+        header = json.dumps({"format": FORMAT, "store": identity, "size": len(core), **state})
+        core = zlib.compress(core)
+        return zlib.compress(header.encode()) + core
 
     @classmethod
     def load(cls, data: bytes, identity: str) -> "Learner | None":
         """None if the checkpoint is damaged."""
         newer = UserError("the stored models are from a later release: upgrade odin-agent")
         try:
-            header, _, core = zlib.decompress(data).partition(b"\n")
-            state = json.loads(header)
+            stream = zlib.decompressobj()
+            state = json.loads(stream.decompress(data))
             if state["format"] > FORMAT:
                 raise newer
+            core = zlib.decompress(stream.unused_data, bufsize=min(state["size"] + 1, 1 << 28))
             learner = cls(Network.load(core), state["step"], state["base"])
             learner.members = {name: Member(*fields) for name, fields in state["members"].items()}
             learner.last, learner.silent = state["last"], state["silent"]
@@ -136,7 +140,7 @@ class Learner:
             return None
         return learner
 
-    def replay(self, journal: list[Block]) -> bool:
+    def replay(self, journal: Iterable[Block]) -> bool:
         """Take the steps stored since the checkpoint. Returns whether they came out as they did before."""
         exact = True
         for block in journal:

@@ -25,7 +25,6 @@ from firmware_bridge.port import Port
 from firmware_bridge.reading import Reading
 
 MOST_PICKED_UP = 200  # sensors in the network, beyond which only the settings can add more
-RETRY_SECONDS = 60
 log = logging.getLogger("odin-agent")
 
 Source = Callable[[], Iterable[Reading]]  # gives what has arrived since the last call, without blocking
@@ -113,8 +112,7 @@ class Agent:
                 self.accept(reading)
         for port in self.ports:
             port.tick(now)
-        interval = self.settings.commit_interval
-        if now - self._tried >= (min(interval, RETRY_SECONDS) if self.recorder.problem else interval):
+        if now - self._tried >= self.settings.commit_interval:
             self.commit()
         if any(not key.data for key, _ in ready):
             self._control.answer(self._respond)

@@ -8,10 +8,9 @@ from pathlib import Path
 from agent.errors import UserError
 from agent.live.learner import Learner
 from agent.store import STORE_FILE, Block, DamagedError, Entry, FullError, Store, rescue, space
-from agent.store.block import steps_per_block
 
 CHECKPOINT_STEPS = 720  # a checkpoint is large, and a restart can replay this many steps in moments
-WAITING_ROWS = 65536  # kept in memory while the disk refuses them
+WAITING_ROWS = 32768  # kept in memory while the disk refuses them
 WAITING_ENTRIES = 5000
 COMMIT_BYTES = 65536
 WAIT = 2  # seconds for another writer; after that the rows wait for the next try
@@ -34,7 +33,9 @@ class Recorder:
             self._release_ballast()
             self._open(time)
         self.reported: int = self.store.get("lost_rows", 0)  # losses that history already tells of
-        self.journal_steps = sum(len(block.times) for block in self.store.journal())
+        self.journal_steps = int(
+            self.store.scalar("SELECT total(seq - first_seq + 1) FROM blocks WHERE journal")
+        )
 
     def _open(self, time: int) -> None:
         try:
@@ -57,7 +58,7 @@ class Recorder:
 
     def add(self, block: Block) -> None:
         last = self.blocks[-1] if self.blocks else None
-        if last and block.continues(last) and len(last.times) < steps_per_block(len(last.names)):
+        if last and block.continues(last) and len(last.times) * len(last.names) < WAITING_ROWS // 16:
             last.extend(block)
             return
         self.blocks.append(block.part(0, len(block.times)))
@@ -97,15 +98,15 @@ class Recorder:
         store = self.store
         steps = self.journal_steps + sum(len(block.times) for block in self.blocks)
         due = learner.changed or self.rebuilt or self.dropped or steps >= most_steps
-        checkpoint = learner.save(store.identity) if due else b""
-        space.make_room(store, COMMIT_BYTES + len(checkpoint), self.limit, sacrifice=True)
+        last_size = due and store.scalar("SELECT max(length(data)) FROM checkpoints")
+        space.make_room(store, COMMIT_BYTES + (last_size or 0), self.limit, sacrifice=True)
         with store.transaction():
             for block in self.blocks:
                 store.append(block, journal=True)
             store.record(self.entries)
-            if checkpoint:
+            if due:
                 store.fold()
-                store.save_checkpoint(checkpoint)
+                store.save_checkpoint(learner.save(store.identity))
             for key, value in state.items():
                 store.set(key, value)
             if self.dropped:
@@ -119,6 +120,6 @@ class Recorder:
                 log.warning("%s", detail)
         self.blocks, self.entries, self.dropped = [], [], 0
         self.reported += lost
-        self.journal_steps = 0 if checkpoint else steps
+        self.journal_steps = 0 if due else steps
         learner.changed = self.rebuilt = False
         space.keep_ballast(store)

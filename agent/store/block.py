@@ -3,9 +3,8 @@
 import json
 import zlib
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from agent.core import COLUMNS, FLAGS, SOURCES
@@ -41,14 +40,26 @@ def steps_per_block(sensors: int) -> int:
     return min(BLOCK_STEPS, BLOCK_ROWS // max(sensors, 1))
 
 
-@dataclass
 class Block:
-    learner: int  # which network of models made the rows
-    names: tuple[str, ...]
-    times: "array[int]"  # "q": seconds since 1970, rising
-    results: "array[int]"  # "i": steps × sensors × COLUMNS
-    values: "dict[str, array[int]]" = field(default_factory=dict)  # "i": steps × sensors, in tenths
-    seqs: "array[int]" = field(default_factory=lambda: array("q"))  # one for each step, set by the store
+    # Not a dataclass: importing that module costs the agent a megabyte.
+    def __init__(
+        self,
+        learner: int,
+        names: tuple[str, ...],
+        times: "array[int]",
+        results: "array[int]",
+        values: "dict[str, array[int]] | None" = None,
+        seqs: "array[int] | None" = None,
+    ) -> None:
+        self.learner = learner  # which network of models made the rows
+        self.names = names
+        self.times = times  # "q": seconds since 1970, rising
+        self.results = results  # "i": steps × sensors × COLUMNS
+        self.values = values or {}  # "i": steps × sensors, in tenths
+        self.seqs = seqs or array("q")  # one for each step, set by the store
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Block) and vars(self) == vars(other)
 
     def part(self, start: int, stop: int) -> "Block":
         """The steps at positions `start` to `stop`."""
@@ -97,7 +108,7 @@ def verify(data: bytes) -> None:
     _Inflated(_Inflated(data).rest)
 
 
-def joined(blocks: Sequence[Block]) -> list[Block]:
+def joined(blocks: Iterable[Block]) -> list[Block]:
     """As few blocks as will hold the same rows. The first of each run is extended in place."""
     result: list[Block] = []
     for block in blocks:
@@ -120,22 +131,23 @@ def _deflate(label: object, arrays: "Sequence[tuple[array[int], int]]") -> bytes
             if not constant:
                 planes.append(plane)
     header = json.dumps([label, constants], separators=(",", ":")).encode()
-    return zlib.compress(b"".join([header, b"\n", *planes]), 1)
+    stream = zlib.compressobj(1)
+    return b"".join([*map(stream.compress, [header, b"\n", *planes]), stream.flush()])
 
 
 class _Inflated:
     def __init__(self, data: bytes) -> None:
         stream = zlib.decompressobj()
         with suppress(zlib.error, TypeError):
-            header, _, self.planes = stream.decompress(data).partition(b"\n")
+            self.planes = stream.decompress(data)
         if not stream.eof:
             raise DamagedError(
                 "a block of the store is damaged; restart `odin-agent run`, which sets it aside"
             )
         self.rest = stream.unused_data
-        self.label, constants = json.loads(header)
+        self.offset = self.planes.index(b"\n") + 1
+        self.label, constants = json.loads(self.planes[: self.offset])
         self.constants = iter(constants)
-        self.offset = 0
 
     def take(self, typecode: str, records: int, size: int) -> "array[int]":
         constants = [next(self.constants) for _ in range(size)]

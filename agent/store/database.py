@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from agent.errors import UserError
-from agent.store.block import Block, DamagedError, joined
+from agent.store.block import Block, DamagedError
 from agent.store.history import MODEL_SPAN, Entry
 
 STORE_FILE = "store.sqlite"
 FORMAT = 1
+FOLDED_STEPS = 720
 FOREVER = 1 << 62
 BAD_SECTOR = (266, 8458)  # SQLITE_IOERR_READ, SQLITE_IOERR_CORRUPTFS
 SCHEMA = (
@@ -73,7 +74,7 @@ class Store:
         if version > FORMAT:
             raise UserError(f"{self.path} is from a later release (format {version}): upgrade odin-agent")
         # FULL, because NORMAL can roll back a commit that has already been uploaded.
-        for pragma in ("synchronous=FULL", "secure_delete=OFF", "cache_size=-512", "wal_autocheckpoint=200"):
+        for pragma in ("synchronous=FULL", "secure_delete=OFF", "cache_size=-128", "wal_autocheckpoint=200"):
             self.sql(f"PRAGMA {pragma}")
         self.sql("PRAGMA journal_size_limit=4000000")
         if version == 0:
@@ -191,35 +192,48 @@ class Store:
         self.sql("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?)", *span, rows, journal, block.pack())
 
     def record(self, entries: Iterable[Entry]) -> None:
-        with self.transaction():
-            for entry in entries:
-                seq = self.add("seq", 1) + 1
-                self.sql("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *entry._replace(seq=seq))
+        if entries := list(entries):
+            with self.transaction(), self.errors():
+                first = self.add("seq", len(entries)) + 1
+                rows = (entry._replace(seq=seq) for seq, entry in enumerate(entries, first))
+                self.db.executemany("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def save_checkpoint(self, data: bytes) -> None:
         """Keep this checkpoint, and the one before in case this one is damaged."""
         with self.transaction():
             self.sql("DELETE FROM checkpoints WHERE seq < (SELECT max(seq) FROM checkpoints)")
-            self.sql("INSERT INTO checkpoints VALUES (?, ?)", self.add("seq", 1) + 1, data)
+            seq = self.add("seq", 1) + 1
+            self.sql("INSERT INTO checkpoints VALUES (?, zeroblob(?))", seq, len(data))
+            with self.errors(), self.db.blobopen("checkpoints", "data", seq) as blob:
+                blob.write(data)  # a bound value would be copied twice in memory
 
     def checkpoints(self) -> Iterator[bytes]:
         """Newest first."""
         for (seq,) in self.sql("SELECT seq FROM checkpoints ORDER BY seq DESC"):
-            yield self.scalar("SELECT data FROM checkpoints WHERE seq = ?", seq)
+            with self.errors(), self.db.blobopen("checkpoints", "data", seq, readonly=True) as blob:
+                data = blob.read()
+            yield data
 
-    def journal(self) -> list[Block]:
+    def journal(self) -> Iterator[Block]:
         """The steps written since the last checkpoint."""
-        rows = self.sql("SELECT data FROM blocks WHERE journal ORDER BY seq")
-        return joined([Block.unpack(data) for (data,) in rows])
+        for (seq,) in self.sql("SELECT seq FROM blocks WHERE journal ORDER BY seq"):
+            yield self.block(seq)
 
     def fold(self) -> None:
         """Pack the journal's many small blocks into large ones. Every step keeps its number."""
         with self.transaction():
-            blocks = self.journal()
-            self.sql("DELETE FROM blocks WHERE journal")
-            for block in blocks:
+            packed = None
+            for block in self.journal():
+                self.sql("DELETE FROM blocks WHERE seq = ?", block.seqs[-1])
                 block.values.pop("input", None)  # needed only to replay the journal
-                self.insert(block)
+                if packed and block.continues(packed) and len(packed.times) < FOLDED_STEPS:
+                    packed.extend(block)
+                    continue
+                if packed:
+                    self.insert(packed)
+                packed = block
+            if packed:
+                self.insert(packed)
 
     def spans(self, start: int = -FOREVER, stop: int = FOREVER) -> list[Span]:
         """The blocks with steps from `start` to `stop`, both included, earliest first."""

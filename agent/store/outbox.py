@@ -2,15 +2,14 @@
 
 from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agent.store.block import Block, DamagedError, joined
 from agent.store.database import Store
 from agent.store.history import Entry
 
 
-@dataclass
-class Changes:
+class Changes(NamedTuple):
     """All that the store holds with `after` < sequence number <= `upto`."""
 
     identity: str

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from agent.store.block import ABSENT, CLOCK, FLAG, MODEL, NO_ROW, SOURCE, WIDTH, Block, DamagedError, rank
 from agent.store.database import FOREVER, Span, Store
-from agent.store.history import AMENDING
+from agent.store.history import AMENDING, Entry
 
 
 class Sheet(NamedTuple):
@@ -53,7 +53,9 @@ def read(
     """
     with store.transaction(write=False):
         spans = store.spans(start, stop - 1)
-        amendments = _Amendments(store, min((span.first_seq for span in spans), default=FOREVER), start)
+        if not spans:
+            return
+        amendments = _Amendments(store, spans)
         waiting: list[Sheet] = []
         for position, span in enumerate(spans):
             try:
@@ -117,11 +119,11 @@ def _sheet(block: Block) -> Sheet:
 
 
 class _Amendments:
-    def __init__(self, store: Store, after: int, start: int) -> None:
-        kinds = (*AMENDING, "clock")
-        self.entries = [
-            entry for entry in store.history(after) if entry.kind in kinds and entry.time >= start
-        ]
+    def __init__(self, store: Store, spans: Sequence[Span]) -> None:
+        """`spans` are the blocks to be amended, earliest first."""
+        query = f"SELECT * FROM history WHERE seq > ? AND time >= ? AND since <= ? AND kind IN {(*AMENDING, 'clock')}"
+        bounds = min(span.first_seq for span in spans), spans[0].start, max(span.stop for span in spans)
+        self.entries = list(map(Entry._make, store.sql(query + " ORDER BY seq", *bounds)))
         reach = [(entry.since, entry.time, entry.learner) for entry in self.entries]
         self.since, self.time, self.learner = np.array(reach, np.int64).reshape(-1, 3).T.copy()
 

@@ -139,19 +139,19 @@ def test_a_power_cut_that_tears_the_log(tmp_path, share):
 
 
 def test_rows_wait_while_the_store_refuses_and_any_loss_is_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(recorder, "WAITING_ROWS", 4000)
+    monkeypatch.setattr(recorder, "WAITING_ROWS", 1000)
     rig = Rig(tmp_path)
     rig.play(minutes()[:100])
     store = rig.agent.recorder.store
     store.sql(f"PRAGMA max_page_count={store.scalar('PRAGMA page_count')}")
-    rig.play(minutes()[100:2900])
+    rig.play(minutes()[100:600])
     assert "full" in rig.agent.recorder.problem
     store.sql("PRAGMA max_page_count=1000000")
-    rig.play(minutes()[2900:])
+    rig.play(minutes()[600:700])
     rig.restart()
     rows = rig.finish()
     state = json.loads(command("status", "--dir", tmp_path, "--json")[1])
-    assert 0 < state["store"]["lost_rows"] == 3000 * 4 - len(rows)
+    assert 0 < state["store"]["lost_rows"] == 700 * 4 - len(rows)
     assert "loss" in kinds(tmp_path) and "recovered" not in kinds(tmp_path)
 
 
@@ -164,16 +164,30 @@ def test_another_writer_only_delays_the_rows(tmp_path, monkeypatch):
     assert len(rig.finish()) == 80
 
 
+def play_noise(rig, steps):
+    """Readings that pack badly, so that they fill space quickly."""
+    rng = random.Random(steps)
+    for _ in range(steps):
+        for name in "abcd":
+            noise = {f"v{n}": rng.random() * 1e7 for n in range(20)}
+            rig.agent.accept(Reading(name, 20 + rng.random() * 9, noise))
+        rig.play([[]])
+
+
+def test_the_size_limit_holds_and_the_newest_rows_stay(tmp_path):
+    rig = Rig(tmp_path, "store_limit_mb = 1\ncommit_interval = 1800\n" + sensors(*"abcd"))
+    play_noise(rig, 4000)
+    rows = rig.finish()
+    assert (tmp_path / STORE_FILE).stat().st_size < 1.1e6
+    assert [row["time"] for row in rows[::4]] == [
+        iso(START + 60 * n) for n in range(4000 - len(rows) // 4, 4000)
+    ]
+    assert "loss" in kinds(tmp_path)
+
+
 def fill_the_disk(folder):
     """Runs with a small filesystem of its own at `folder`."""
-    rig, rng = Rig(folder), random.Random(0)
-
-    def play(steps):
-        for _ in range(steps):
-            for name in "abcd":
-                noise = {f"v{n}": rng.random() * 1e7 for n in range(20)}
-                rig.agent.accept(Reading(name, 20 + rng.random() * 9, noise))
-            rig.play([[]])
+    rig = Rig(folder)
 
     def hog():
         with suppress(OSError), (folder / "hog").open("ab", buffering=0) as file:
@@ -181,16 +195,16 @@ def fill_the_disk(folder):
                 file.write(bytes(PAGE))
         assert os.statvfs(folder).f_bavail == 0
 
-    play(3000)
+    play_noise(rig, 3000)
     store = rig.agent.recorder.store
     acknowledge(store, store.identity, 0, store.seq)
     hog()
-    play(1000)
+    play_noise(rig, 1000)
     assert store.get("freed_rows") > 0 and not store.get("lost_rows")
     rig.agent.close()
     hog()
     rig.start()
-    play(4000)
+    play_noise(rig, 4000)
     assert not rig.agent.recorder.problem
     rows = rig.finish()
     with Store(folder) as store:

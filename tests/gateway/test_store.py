@@ -60,6 +60,17 @@ def test_a_block_survives_packing(data, names, steps):
     assert Block.unpack(packed.pack()) == packed
 
 
+def test_a_block_of_format_1_can_always_be_read():
+    packed = bytes.fromhex(
+        "78018b8e36d789564a548ad5318ad589d635d4314081d804a06270296406908d15414c85a98c8de5b2a96064aa3ec1c0"
+        "c8c8c4c8f45fe73fe37f0620dcf39f094433b030300200307421ea78018b8e562a4a2c578ad589d635d481a1d8582e06"
+        "a686e9ff99fe3300008d1a0902"
+    )
+    results, raw = [123, 1, 1, -1, -1, 0, 0, 456, 2, 2, 300, 700, 4, 1], array("i", [ABSENT, 169730])
+    expected = Block(7, ("a",), array("q", [60, 120]), array("i", results), {"raw": raw}, array("q", [1, 2]))
+    assert Block.unpack(packed) == expected
+
+
 WRITES = st.lists(
     st.tuples(
         st.sets(st.integers(0, 12), min_size=1).map(sorted),

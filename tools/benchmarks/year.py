@@ -6,6 +6,7 @@ process, so a leak anywhere would show.
 """
 
 import argparse
+import gc
 import logging
 import random
 import subprocess
@@ -57,6 +58,8 @@ class Year:
 
     def power_cut(self, damage: bool = False) -> None:
         self.agent.abandon()
+        del self.agent
+        gc.collect()  # a real power cut frees the old agent too
         if damage:
             path = self.directory / STORE_FILE
             with path.open("r+b") as file:
