@@ -1,8 +1,9 @@
 """Recorded files to readings.
 
-`formats` tells which cells are the time, the sensor and the reading (with `text`, `tables`, `layout` and
-`headings`). `reader` turns them into numbers (`times`, `date_order`, `numbers`). `odin_rows` puts an
-ODIN's clock right (`clocks`). `recording` brings everything to UTC (`zones`) and into time order (`spool`).
+`formats` tells which cells are the time, the sensor and the reading (with `text`, `tables`, `header`,
+`layout` and `headings`). `reader` turns them into numbers (`times`, `date_order`, `numbers`). `odin_rows`
+puts an ODIN's clock right (`clocks`). `recording` brings everything to UTC (`zones`) and into time order
+(`spool`).
 """
 
 from agent.files.model import ReadOptions, Report

@@ -9,9 +9,10 @@ from typing import BinaryIO
 import numpy as np
 
 from agent.errors import UserError
+from agent.files.header import SEPARATORS
 from agent.files.layout import CLOCK
 from agent.files.model import Cells, EmptyFileError, NotSensorFileError
-from agent.files.tables import SEPARATORS, Context, join_times, read_delimited, read_json_lines
+from agent.files.tables import Context, join_times, read_delimited, read_json_lines
 from agent.files.text import CONTEXT_CELLS, Block, blocks, split_line
 from agent.files.times import time_kind
 from firmware_bridge import capture, odin
@@ -46,7 +47,7 @@ def read_cells(stream: BinaryIO, context: Context) -> Iterator[Cells]:
         return read_json_lines(whole, context)
     if not context.options.time_columns and not context.options.value_columns:
         for separator in SEPARATORS:
-            if any(_is_sd_row(split_line(line, separator)) for line in first):
+            if any(_is_sd_row(split_line(line, separator)) for line in first if separator in line):
                 return _read_sd(whole, separator, context)
     return read_delimited(head, rest, context)
 

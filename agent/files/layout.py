@@ -134,19 +134,13 @@ class Table:
             return self._position(self._options.sensor_column)
         if len(self._options.value_columns) > 1:
             return None
-        named = {
-            headings.key(self.header[at]): at
-            for at in reversed(rest)
-            if at not in values and self._filled(at)
-        }
+        named = {headings.key(self.header[at]): at for at in reversed(rest) if at not in values}
+        numeric = values or self._numeric(rest)
+        for at in (named[name] for name in headings.SENSORS if name in named):
+            if self._filled(at) and (values or len(numeric) < 2 or not self._is_decimal(at)):
+                return at
         moments = [tuple(row[at] for at in times if at < len(row)) for row in self._rows]
         repeats = len(set(moments)) < len(moments)
-        for name in headings.SENSORS:
-            if name in named and (
-                values or len(self._numeric(rest)) < 2 or not self._is_decimal(named[name])
-            ):
-                return named[name]
-        numeric = values or self._numeric(rest)
         for name in headings.VAGUE_SENSORS if len(numeric) == 1 else ():
             cells = self._filled(named[name]) if name in named else []
             if cells and (repeats or name != "id" or len(set(cells)) < len(cells) or not cells[0].isdigit()):
@@ -207,7 +201,7 @@ class Table:
         return any(re.fullmatch(r"\d+[.,]\d*[1-9]", cell) for cell in self._filled(at))
 
     def _time_kind(self, at: int) -> str:
-        kinds = {time_kind(row[at]) for row in self._rows[:20] if at < len(row)}
+        kinds = set(map(time_kind, {row[at] for row in self._rows[:20] if at < len(row)}))
         # Bare numbers are times only under a heading that says so.
         named = headings.is_time(self.header[at]) or "time" in self._keys[at]
         allowed = ("zoned", "datetime", "date", "count", "days")[: 5 if named else 3]

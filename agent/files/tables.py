@@ -2,24 +2,20 @@
 
 import functools
 import json
-import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress, pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, compress, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from agent.files import headings
-from agent.files.layout import MAPPING_HINT, Layout, Table
-from agent.files.model import Cells, EmptyFileError, NotSensorFileError, ReadOptions
+from agent.files.header import find_header, repeated_headers
+from agent.files.layout import Layout, Table
+from agent.files.model import Cells, NotSensorFileError, ReadOptions
 from agent.files.text import CONTEXT_CELLS, Block, Columns, Skip, columns, split_line
 from agent.files.times import time_kind
 from firmware_bridge.plantower import PlantowerDecoder
 
-SEPARATORS = (",", ";", "\t", "|")
-TITLE_LINES = 100  # that are not empty, above the header
 SAMPLE_ROWS = 200
-MAX_COLUMNS = 4096
 
 
 class Context(NamedTuple):
@@ -30,22 +26,34 @@ class Context(NamedTuple):
 
 
 def read_delimited(head: Block, rest: Iterator[Block], context: Context) -> Iterator[Cells]:
-    separator, start, header = _find_header(head.lines, context.options)
-    body = head.part(start, len(head.lines))
-    layout = _layout(header, body, separator, context)
-    time_heading = header[layout.times[0]].strip()
+    separator, line, header = find_header(head.lines, context.options)
+    body = head.part(line + 1, len(head.lines))
+    layout = _layout(header, _sample(body, separator), context)
+    known, time_heading = header, header[layout.times[0]].strip()
+    titles = enumerate(head.lines[: max(line, 0)], head.first)
+    at = layout.times[0]
+    dated = [n for n, title in titles if any(map(time_kind, split_line(title, separator)[at : at + 1]))]
+    context.skip("above the header", dated)
     for block in chain([body], rest):
-        # Joined files and restarted loggers repeat the header, perhaps with other columns.
-        repeats = _repeated_headers(block.lines, time_heading, separator)
+        repeats = repeated_headers(block.lines, time_heading, separator)
         for before, after in pairwise([-1, *repeats, len(block.lines)]):
             part = block.part(before + 1, after)
-            if before >= 0 and (again := split_line(block.lines[before], separator)) != header:
-                header, layout = (
-                    again,
-                    _layout(again, block.part(before + 1, len(block.lines)), separator, context),
-                )
-            for table in columns(part, separator, len(header), layout.least, context.skip):
+            header = split_line(block.lines[before], separator) if before >= 0 else header
+            if header != known and (rows := _sample(part, separator)):
+                known, layout = header, _layout(header, rows, context)
+            for table in columns(part, separator, len(known), layout.least, context.skip):
                 yield _cells(table, layout)
+
+
+def _sample(block: Block, separator: str) -> list[list[str]]:
+    filled = (line for line in block.lines if line.strip(separator + ' "'))
+    return [split_line(line, separator) for line in islice(filled, SAMPLE_ROWS)]
+
+
+def _layout(header: Sequence[str], rows: list[list[str]], context: Context) -> Layout:
+    layout = Table(header, rows[:SAMPLE_ROWS], context.options).layout(context.lone_name)
+    context.ignore(layout.ignored)
+    return layout
 
 
 def read_json_lines(blocks: Iterable[Block], context: Context) -> Iterator[Cells]:
@@ -54,13 +62,10 @@ def read_json_lines(blocks: Iterable[Block], context: Context) -> Iterator[Cells
         for header, (lines, rows) in _json_rows(block, context.skip).items():
             if not isinstance(layouts.get(header), Layout):
                 try:
-                    layouts[header] = Table(header, rows[:SAMPLE_ROWS], context.options).layout(
-                        context.lone_name
-                    )
+                    layouts[header] = _layout(header, rows, context)
                 except NotSensorFileError as error:
                     layouts[header] = error
             if isinstance(layout := layouts[header], Layout):
-                context.ignore(layout.ignored)
                 yield _cells(Columns(np.array(lines), list(chain.from_iterable(rows)), len(header)), layout)
             else:
                 context.skip("no time or no PM2.5", lines)
@@ -87,79 +92,6 @@ def _json_rows(block: Block, skip: Skip) -> dict[tuple[str, ...], tuple[list[int
             broken.append(number)
     skip("not a JSON object", broken)
     return found
-
-
-def _layout(header: list[str], body: Block, separator: str, context: Context) -> Layout:
-    rows = _sample(body.lines, separator)
-    layout = Table(header, rows, context.options).layout(context.lone_name)
-    context.ignore(layout.ignored)
-    return layout
-
-
-def _sample(lines: list[str], separator: str) -> list[list[str]]:
-    filled = (line for line in lines if line.strip(separator + ' "'))
-    return [split_line(line, separator) for line, _ in zip(filled, range(SAMPLE_ROWS), strict=False)]
-
-
-def _find_header(lines: list[str], options: ReadOptions) -> tuple[str, int, list[str]]:
-    """The separator, the first line of the body, and the header, which may lie below titles."""
-    filled = [at for at, line in enumerate(lines) if line.strip(' ",;\t|')][: TITLE_LINES + 20]
-    candidates = []
-    for separator in SEPARATORS:
-        rows = [split_line(lines[at], separator)[: MAX_COLUMNS + 1] for at in filled]
-        for number, row in enumerate(rows[:TITLE_LINES]):
-            named = sum(bool(cell.strip()) for cell in row)
-            if len(row) > 1 and _may_be_header(row):
-                known = any(map(headings.is_time, row))
-                below = rows[number + 1 : number + 21]
-                fits = any(len(row) - 1 <= len(other) for other in below)
-                candidates.append(((known, fits, named, -number), separator, row, below))
-    candidates.sort(key=lambda candidate: candidate[0], reverse=True)
-    refusal = None
-    for rank, separator, row, below in candidates[:10]:
-        if len(row) > MAX_COLUMNS:
-            raise NotSensorFileError(f"more than {MAX_COLUMNS} columns")
-        try:
-            if Table(row, below, options).time_columns():
-                return separator, filled[-rank[-1]] + 1, row
-        except NotSensorFileError as error:
-            refusal = refusal or error
-    if filled and options.time_columns and all(map(str.isdecimal, options.time_columns)):
-        return _no_header(lines, filled)
-    raise refusal or _no_header_error(*(candidates[0][2:] if candidates else ([], [])))
-
-
-def _may_be_header(row: list[str]) -> bool:
-    """Sensors may have numbers for names, but a header has some word in it, and no time."""
-    return any(re.search(r"[^\W\d_]", cell) for cell in row) and not any(
-        time_kind(cell) in ("zoned", "datetime", "date") for cell in row[:20]
-    )
-
-
-def _no_header(lines: list[str], filled: list[int]) -> tuple[str, int, list[str]]:
-    line = lines[filled[len(filled) // 2]]
-    separator = max(reversed(SEPARATORS), key=lambda mark: (mark != "," and mark in line, mark in line))
-    width = max(len(split_line(lines[at], separator)) for at in filled)
-    return separator, 0, [str(position + 1) for position in range(min(width, MAX_COLUMNS))]
-
-
-def _no_header_error(header: list[str], below: list[list[str]]) -> NotSensorFileError:
-    for at, heading in enumerate(header):
-        if headings.is_time(heading):
-            if not below:
-                return EmptyFileError("there are no rows below the header")
-            example = below[-1][at][:40] if at < len(below[-1]) else ""
-            return NotSensorFileError(
-                f"{example!r} under {heading.strip()!r} is not a date and time such as 2024-07-31 18:00"
-            )
-    return NotSensorFileError(f"found no table of UTF-8 text with a header and a time column; {MAPPING_HINT}")
-
-
-def _repeated_headers(lines: list[str], time_heading: str, separator: str) -> list[int]:
-    if not re.search(r"[^\W\d_]", time_heading) or time_heading not in "".join(lines):
-        return []
-    suspects = ((at, split_line(line, separator)) for at, line in enumerate(lines) if time_heading in line)
-    return [at for at, row in suspects if time_heading in map(str.strip, row) and _may_be_header(row)]
 
 
 def _cells(table: Columns, layout: Layout) -> Cells:

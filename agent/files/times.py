@@ -65,11 +65,12 @@ def parse_times(cells: list[str], order: str = "dmy") -> Times:
 
 def time_kind(cell: str) -> str:
     """What a cell looks like: "zoned", "datetime", "date", "count" (seconds), "days", or "" for no time."""
-    match = _match(cell.encode(errors="replace").translate(_ZEROS))
-    found = {name for name, text in match.groupdict().items() if text} if match else set()
+    if not (match := _match(cell.encode(errors="replace").translate(_ZEROS))):
+        return ""
+    found = {name for name, text in match.groupdict().items() if text}
     if "hour" in found:
         return "zoned" if found & {"utc", "sign"} else "datetime"
-    return "date" if "year" in found else "count" if "seconds" in found else "days" if found else ""
+    return "date" if "year" in found else "count" if "seconds" in found else "days"
 
 
 def _shapes(cells: list[str]) -> Iterator[tuple[re.Match[bytes], Array | slice, Array]]:

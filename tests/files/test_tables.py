@@ -39,6 +39,7 @@ SAME = {
         f"missing as {word}": WIDE.replace(",,", f",{word},")
         for word in ("-999", "-999.0", "NA", "NaN", "null")
     },
+    "a sensor joins": f"time,north\n{A},12.1\ntime,south,north\n{A},3,\n{B},4.5,\n{C},0,1234.5\ntime,z\n",
     "long": long("time,sensor,pm25", "{},{},{}"),
     "long, other headings": long("PM2.5 (µg/m³);PM10;Station Name;Timestamp", "{2};99;{1};{0}"),
     "long, unknown headings": long("Wann;Wo;Wert", "{};{};{}"),
@@ -88,6 +89,12 @@ def test_skipped_lines_are_counted_with_their_numbers(write, replay):
     assert "7 lines skipped, no readable time (lines 5, 6, 7, 8, 9, ...)" in outcome.said
     assert "1 line skipped, more fields than the header (line 12)" in outcome.said
     assert "a reading is not a number (line 13)" in outcome.said
+
+
+def test_readings_above_the_header_are_not_taken_for_a_title(write, replay):
+    assert (
+        "1 line skipped, above the header (line 2)" in replay(write("in.csv", f"Title\n{A},9,9\n{WIDE}")).said
+    )
 
 
 def test_a_last_line_cut_by_a_power_failure_is_not_believed(write, replay):
