@@ -3,9 +3,8 @@
 import argparse
 import importlib
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomli
 
@@ -22,8 +21,7 @@ LARGEST_FILE = 1_000_000
 TABLES = ("learner", "receiver", "sensor")
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     step: int
     commit_interval: int
     store_limit: int  # bytes

@@ -121,7 +121,8 @@ def _sheet(block: Block) -> Sheet:
 class _Amendments:
     def __init__(self, store: Store, spans: Sequence[Span]) -> None:
         """`spans` are the blocks to be amended, earliest first."""
-        query = f"SELECT * FROM history WHERE seq > ? AND time >= ? AND since <= ? AND kind IN {(*AMENDING, 'clock')}"
+        kinds = (*AMENDING, "clock")
+        query = f"SELECT * FROM history WHERE seq > ? AND time >= ? AND since <= ? AND kind IN {kinds}"
         bounds = min(span.first_seq for span in spans), spans[0].start, max(span.stop for span in spans)
         self.entries = list(map(Entry._make, store.sql(query + " ORDER BY seq", *bounds)))
         reach = [(entry.since, entry.time, entry.learner) for entry in self.entries]

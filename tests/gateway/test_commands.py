@@ -3,11 +3,13 @@
 import json
 import logging
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -43,7 +45,7 @@ def test_the_service_from_start_to_stop(tmp_path):
             wait_for(both_stored)  # long before the commit interval is over
             code, state = status(tmp_path)
             assert (code, [s["last_reading"] for s in state["sensors"]]) == (0, [85, 20])
-            assert "numpy" not in open(f"/proc/{process.pid}/maps").read()  # noqa: PTH123, SIM115
+            assert not re.search("numpy|libssl|libcrypto", Path(f"/proc/{process.pid}/maps").read_text())
             second = agent("run", "--dir", tmp_path)
             assert second.returncode == 2 and "another agent is running" in second.stderr
             (tmp_path / "card.csv").write_text("time,roof\n2026-01-01 00:00:00,7\n2026-01-01 00:00:01,8\n")
