@@ -4,6 +4,7 @@ import argparse
 import importlib
 import keyword
 import os
+import signal
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -37,6 +38,7 @@ def dispatch(program: str, package: str, commands: Mapping[str, str], argv: Sequ
             module = importlib.import_module(f"{package}.{module_name}")
             module.add_arguments(subparser)
     args = parser.parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
     try:
         return int(module.run(args))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -50,4 +52,5 @@ def dispatch(program: str, package: str, commands: Mapping[str, str], argv: Sequ
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses
     return dispatch("odin-agent", "agent.commands", COMMANDS, argv)

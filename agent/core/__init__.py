@@ -4,6 +4,7 @@ from agent.core import network as _network
 from agent.core.adwin import Adwin
 from agent.core.checkpoint import CheckpointError
 from agent.core.classifier import Classifier
+from agent.core.dbdm import Dbdm
 from agent.core.detector import Detector
 from agent.core.history import Event
 from agent.core.network import Network
@@ -13,12 +14,15 @@ from agent.core.scales import (
     COLUMNS,
     FLAGS,
     LEVELS,
+    MAX_CLASSES,
+    MAX_FEATURES,
     MAX_READING,
     MAX_SENSORS,
     MISSING,
     SOURCES,
     set_aside,
 )
+from agent.core.shift import Shift
 
 COMPILED = not getattr(_network, "__file__", ".py").endswith((".py", ".pyc", ".mpy"))
 
@@ -29,6 +33,8 @@ __all__ = [
     "DETECTORS",
     "FLAGS",
     "LEVELS",
+    "MAX_CLASSES",
+    "MAX_FEATURES",
     "MAX_READING",
     "MAX_SENSORS",
     "METHODS",
@@ -37,9 +43,11 @@ __all__ = [
     "Adwin",
     "CheckpointError",
     "Classifier",
+    "Dbdm",
     "Detector",
     "Event",
     "Network",
     "Options",
+    "Shift",
     "set_aside",
 ]

@@ -1,11 +1,9 @@
 import cython
 
 from agent.core.detector cimport Detector
-from agent.core.fixed cimport fill, log2
+from agent.core.fixed cimport fill, ln, log2
 
 cdef int FULL_LOSS, ONE, LEVELS, BUCKETS, SHORTEST
-
-cdef int _sixteenths_of_ln(int log)
 
 
 cdef class Adwin(Detector):

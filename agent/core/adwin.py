@@ -2,16 +2,12 @@
 
 from agent.core.checkpoint import Transfer
 from agent.core.detector import Detector
-from agent.core.fixed import fill, ints, log2
+from agent.core.fixed import fill, ints, ln, log2
 from agent.core.scales import FULL_LOSS, ONE
 
 LEVELS = 11  # a bucket of level n holds 2**n values: some 10,000 in all, whose squares sum to under 2**30
 BUCKETS = 6  # room in one level; the sixth bucket makes the two oldest merge
 SHORTEST = 5  # values on each side of a cut
-
-
-def _sixteenths_of_ln(log: int) -> int:
-    return log * 11357 // (ONE * 1024)  # 16 × ln 2 is 11357/1024
 
 
 class Adwin(Detector):
@@ -95,7 +91,7 @@ class Adwin(Detector):
             return 0
         mean = self.total * 16 // width
         variance = max(self.total_squares // width + 1 - (mean * mean >> 8), 0)
-        d = _sixteenths_of_ln(log2(2 * _sixteenths_of_ln(log2(width))) - 4 * ONE + self.log_odds)
+        d = ln(log2(2 * ln(log2(width))) - 4 * ONE + self.log_odds)
         spread = 128 * variance * d
         reach = 32 * FULL_LOSS * d // 3
         newer = 0
@@ -117,9 +113,9 @@ class Adwin(Detector):
         return 0
 
     def transfer(self, io: Transfer) -> None:
-        self.sums = io.ints(self.sums, 0)
-        self.squares = io.ints(self.squares, 0)
-        self.used = io.ints(self.used, 0, BUCKETS - 1)
+        io.ints(self.sums, 0)
+        io.ints(self.squares, 0)
+        io.ints(self.used, 0, BUCKETS - 1)
         self.waited = io.number(self.waited, 0, self.period)
         self.width = self.total = self.total_squares = 0
         for level in range(LEVELS):

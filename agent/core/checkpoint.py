@@ -3,14 +3,16 @@
 Each part of the learner lists its state once, in a `transfer` method that serves both directions:
 
     self.count = io.number(self.count, 0, limit)
+    io.ints(self.sums)
 
-A Writer records the value and hands it back. A Reader hands back the recorded one, once it has checked it.
+A Writer records the value and hands it back. A Reader checks the recorded one and hands that back; buffers
+it fills in place.
 """
 
 from array import array
 from binascii import crc32
 
-from agent.core.options import DETECTORS, METHODS, Options
+from agent.core.options import DETECTORS, METHODS, SWITCHES, Options
 
 VERSION = 1
 LIMIT = (1 << 30) - 1
@@ -18,7 +20,7 @@ ITEM_BYTES = {"B": 1, "H": 2, "i": 4, "d": 8}
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     Item = TypeVar("Item", int, float)
 
@@ -35,14 +37,16 @@ class Transfer:
     def raw(self, data: bytes, size: int) -> bytes:
         raise NotImplementedError
 
-    def buffer(self, code: str, values: "array[Item]") -> "array[Item]":
+    def buffer(self, code: str, values: "array[Item]") -> None:
         raise NotImplementedError
 
-    def ints(self, values: "array[int]", lowest: int = -LIMIT, highest: int = LIMIT) -> "array[int]":
-        raise NotImplementedError
+    def ints(self, values: "array[int]", lowest: int = -LIMIT, highest: int = LIMIT) -> None:
+        self.buffer("i", values)
 
     def number(self, value: int, lowest: int = -LIMIT, highest: int = LIMIT) -> int:
-        return self.ints(array("i", [value]), lowest, highest)[0]
+        values = array("i", [value])
+        self.ints(values, lowest, highest)
+        return values[0]
 
     def flag(self, value: bool) -> bool:
         return bool(self.number(int(value), 0, 1))
@@ -66,7 +70,8 @@ class Transfer:
             values[name] = None if size == -1 else size
         values["method"] = METHODS[self.number(METHODS.index(options.method), 0, len(METHODS) - 1)]
         values["detector"] = DETECTORS[self.number(DETECTORS.index(options.detector), 0, len(DETECTORS) - 1)]
-        values["repair"] = self.flag(options.repair)
+        for name in SWITCHES:
+            values[name] = self.flag(getattr(options, name))
         values["breakpoints"] = tuple(self.number(point) for point in options.breakpoints)
         try:
             return options.replace(**values)
@@ -83,12 +88,8 @@ class Writer(Transfer):
         self.data.extend(data)
         return data
 
-    def buffer(self, code: str, values: "array[Item]") -> "array[Item]":
+    def buffer(self, code: str, values: "array[Item]") -> None:
         self.data.extend(bytes(values))
-        return values
-
-    def ints(self, values: "array[int]", lowest: int = -LIMIT, highest: int = LIMIT) -> "array[int]":
-        return self.buffer("i", values)
 
     def finish(self) -> bytes:
         self.data.extend(crc32(self.data).to_bytes(4, "little"))
@@ -119,13 +120,16 @@ class Reader(Transfer):
         self.position += size
         return bytes(self.data[self.position - size : self.position])
 
-    def buffer(self, code: str, values: "array[Item]") -> "array[Item]":
-        return array(code, self.raw(b"", len(values) * ITEM_BYTES[code]))
+    def _array(self, code: str, count: int) -> "array[Any]":
+        return array(code, self.raw(b"", count * ITEM_BYTES[code]))
 
-    def ints(self, values: "array[int]", lowest: int = -LIMIT, highest: int = LIMIT) -> "array[int]":
-        values = self.buffer("i", values)
-        self.require(len(values) == 0 or (lowest <= min(values) and max(values) <= highest))
-        return values
+    def buffer(self, code: str, values: "array[Item]") -> None:
+        values[:] = self._array(code, len(values))
+
+    def ints(self, values: "array[int]", lowest: int = -LIMIT, highest: int = LIMIT) -> None:
+        stored = self._array("i", len(values))
+        self.require(lowest <= min(stored) and max(stored) <= highest)
+        values[:] = stored
 
     def finish(self) -> None:
         if self.position != len(self.data):

@@ -16,6 +16,8 @@ cdef class ClassTree(Tree):
     cpdef void start_after(self, Tree other)
     @cython.locals(label=int, start=int, rivals=int)
     cpdef int score(self, Window window, int at)
+    @cython.locals(start=int, rows=int, most=int)
+    cpdef int log_odds(self, int label)
     @cython.locals(label=int, best=int)
     cdef int _highest(self)
     @cython.locals(change=int)

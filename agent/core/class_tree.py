@@ -51,7 +51,17 @@ class ClassTree(Tree):
             self.histograms.add_likelihoods(leaf, window, at, self.scores)
             self.bayes = self._highest()
         self.guess = self.bayes if self.bayes_lead[leaf] >= 0 else self.majority
-        return 0 if self.guess == window.values[at + window.features] else FULL_LOSS
+        self.mistake = 0 if self.guess == window.values[at + window.features] else FULL_LOSS
+        return self.mistake
+
+    def log_odds(self, label: int) -> int:
+        """Of a class against the guess, for the row last scored."""
+        if self.bayes_lead[self.leaf] >= 0 and self.scores[label] != ABSENT:
+            return self.scores[label] - self.scores[self.guess]
+        start = self.leaf * self.classes
+        rows = self.inherited[start + label] + self.histograms.totals[start + label]
+        most = self.inherited[start + self.majority] + self.histograms.totals[start + self.majority]
+        return log2(16 * rows + 1) - log2(16 * most + 1)
 
     def _highest(self) -> int:
         best = 0
@@ -89,5 +99,5 @@ class ClassTree(Tree):
 
     def transfer(self, io: Transfer) -> None:
         Tree.transfer(self, io)
-        self.inherited = io.ints(self.inherited, 0, INHERITED)
-        self.bayes_lead = io.ints(self.bayes_lead, -RECORD, RECORD)
+        io.ints(self.inherited, 0, INHERITED)
+        io.ints(self.bayes_lead, -RECORD, RECORD)

@@ -5,9 +5,8 @@ from agent.core.detector cimport Detector
 from agent.core.encoder cimport Encoder
 from agent.core.learner cimport Learner
 from agent.core.recipe cimport Recipe
-from agent.core.tree cimport Tree
 
-cdef int LARGEST, MAX_FEATURES, MAX_CLASSES, MAX_BYTES, UNLABELLED
+cdef int ABSENT, LARGEST, MAX_CLASSES, MAX_FEATURES, ONE, MAX_BYTES, UNLABELLED
 
 
 @cython.final
@@ -22,8 +21,6 @@ cdef class Classifier:
     cdef void _fill(self, object row, bint learning)
     @cython.locals(feature=int)
     cdef void _fill_from(self, double[::1] table, int at, bint learning)
-    @cython.locals(tree=Tree)
-    cdef int _predict(self)
     cdef int _learn(self, int label)
     cdef void _check(self, int label)
     cpdef int predict_one(self, object row)

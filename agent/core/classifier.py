@@ -11,13 +11,10 @@ from agent.core.history import Event
 from agent.core.learner import Learner
 from agent.core.options import Options
 from agent.core.recipe import Recipe
-from agent.core.scales import LARGEST
+from agent.core.scales import ABSENT, LARGEST, MAX_CLASSES, MAX_FEATURES, ONE
 from agent.core.tables import flat_floats, flat_ints
-from agent.core.tree import Tree
 
 MAGIC = b"ODNC"
-MAX_FEATURES = 1024
-MAX_CLASSES = 256
 MAX_BYTES = 1 << 29
 UNLABELLED = -1
 
@@ -58,10 +55,8 @@ class Classifier:
         self.features = features
         self.classes = classes
         self.encoder = Encoder(features, integers)
-        trees = [
-            ClassTree(recipe, features, classes, self.encoder.categorical) for _ in range(recipe.models + 2)
-        ]
-        self.learner = Learner(recipe, list(trees), features)
+        trees = [ClassTree(recipe, features, classes, self.encoder.categorical) for _ in range(recipe.trees)]
+        self.learner = Learner(recipe, list(trees), features, 0)
         if detector is not None:
             self.learner.detector = detector
         self.clock = 0
@@ -84,18 +79,10 @@ class Classifier:
         for feature in range(self.features):
             window.values[window.at + feature] = self.encoder.number(feature, table[at + feature], learning)
 
-    def _predict(self) -> int:
-        tree: Tree = self.learner.repository.tree(self.learner.active)
-        tree.score(self.learner.window, self.learner.window.at)
-        return tree.guess
-
     def _learn(self, label: int) -> int:
-        if label == UNLABELLED:
-            guess = self._predict()
-        else:
-            window = self.learner.window
-            window.values[window.at + self.features] = label
-            guess = self.learner.step(self.clock)
+        window = self.learner.window
+        window.values[window.at + self.features] = ABSENT if label == UNLABELLED else label
+        guess = self.learner.step(self.clock)
         self.clock = (self.clock + 1) & LARGEST
         return guess
 
@@ -105,10 +92,18 @@ class Classifier:
 
     def predict_one(self, row: "Any") -> int:
         self._fill(row, False)
-        return self._predict()
+        return self.learner.predict()
+
+    def predict_proba_one(self, row: "Any") -> "list[float]":
+        """The probability of each class, by the leaf's counts or its naive Bayes."""
+        self.predict_one(row)
+        tree: ClassTree = self.learner.repository.tree(self.learner.active)  # type: ignore[assignment]
+        odds = [2.0 ** (tree.log_odds(label) / float(ONE)) for label in range(self.classes)]
+        total = sum(odds)
+        return [share / total for share in odds]
 
     def learn_one(self, row: "Any", label: int) -> int:
-        """Returns what was predicted for the row before learning from it. A label of -1 teaches nothing."""
+        """Returns what was predicted for the row before learning from it. A label of -1 means unknown."""
         self._check(label)
         self._fill(row, True)
         return self._learn(label)
@@ -122,7 +117,7 @@ class Classifier:
         cells: array[int] = guesses
         for row in range(len(cells)):
             self._fill_from(table, row * self.features, False)
-            cells[row] = self._predict()
+            cells[row] = self.learner.predict()
         return guesses
 
     def learn_many(self, rows: "Any", labels: "Any") -> "array[int]":

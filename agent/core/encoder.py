@@ -70,15 +70,15 @@ class Encoder:
         return self.number(feature, value, learning)
 
     def transfer(self, io: Transfer) -> None:
-        self.origins = io.buffer("d", self.origins)
-        self.scales = io.buffer("d", self.scales)
-        self.seen = io.ints(self.seen, 0, 2)
+        io.buffer("d", self.origins)
+        io.buffer("d", self.scales)
+        io.ints(self.seen, 0, 2)
+        io.ints(self.categorical, 0, 1)
         for feature in range(len(self.seen)):
             io.require(
                 0 <= self.scales[feature] < 1e35 and self.origins[feature] - self.origins[feature] == 0
             )
             io.require(self.seen[feature] < 2 or self.scales[feature] > 0)
-            self.categorical[feature] = io.number(self.categorical[feature], 0, 1)  # trees share this buffer
             names = [""] * io.number(len(self.categories[feature]), 0, MAX_CATEGORIES)
             for name, code in self.categories[feature].items():
                 names[code] = name

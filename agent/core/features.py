@@ -106,8 +106,8 @@ class Features:
         self.leanings[slot] = self.row[DEPARTURES + self.slots + slot] = self.votes[slot] = 0
 
     def transfer(self, io: Transfer) -> None:
-        self.row = io.ints(self.row, -LARGEST_INPUT, LARGEST_INPUT)
-        self.leanings = io.ints(self.leanings, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
+        io.ints(self.row, -LARGEST_INPUT, LARGEST_INPUT)
+        io.ints(self.leanings, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
         self.centre = io.number(self.centre, 0, 17 * ONE)
         self.recent = io.number(self.recent, 0, 17 * ONE << 8)
         self.earlier = io.number(self.earlier, 0, 17 * ONE << 8)

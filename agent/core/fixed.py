@@ -69,6 +69,11 @@ def log2(value: int) -> int:
     return whole * ONE + below + (((_OCTAVE[(fraction >> 8) + 1] - below) * (fraction & 255) + 128) >> 8)
 
 
+def ln(log: int) -> int:
+    """A log2 as a natural logarithm, in sixteenths."""
+    return (log >> 2) * 11357 >> 20  # 16 × ln 2 is 11357/1024
+
+
 def log_of(reading: int) -> int:
     return log2(reading + LOG_OFFSET)
 

@@ -182,10 +182,10 @@ class Histograms:
         copy(other.rows, 0, self.rows, 0, leaves)
 
     def transfer(self, io: Transfer) -> None:
-        self.counts = io.buffer("H", self.counts)
-        self.cells = io.ints(self.cells, ABSENT, LARGEST)
-        self.totals = io.ints(self.totals, 0, MOST_ROWS)
-        self.rows = io.ints(self.rows, 0, MOST_ROWS)
+        io.buffer("H", self.counts)
+        io.ints(self.cells, ABSENT, LARGEST)
+        io.ints(self.totals, 0, MOST_ROWS)
+        io.ints(self.rows, 0, MOST_ROWS)
         size = BINS * self.classes
         for histogram in range(len(self.cells) // 3):
             span = self.cells[3 * histogram + 2] - self.cells[3 * histogram + 1]

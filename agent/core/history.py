@@ -5,9 +5,9 @@ from agent.core.fixed import ints
 from agent.core.scales import AMEND_REACH, LARGEST
 
 KINDS = ("drift", "switch", "new", "evict", "repair")
-DETAILS = ("", "false_positive", "false_negative")
+DETAILS = ("", "false_positive", "false_negative", "concept", "data")
 DRIFT, SWITCH, NEW, EVICT, REPAIR = range(5)
-PLAIN, FALSE_POSITIVE, FALSE_NEGATIVE = range(3)
+PLAIN, FALSE_POSITIVE, FALSE_NEGATIVE, CONCEPT, DATA = range(5)
 
 CAPACITY = 32
 FIELDS = 6
@@ -15,7 +15,8 @@ FIELDS = 6
 
 class Event:
     """ "new", "switch" and "repair" make `model` the active one from step `since` on, in place of `previous`.
-    "drift" names the model that was active, and "evict" the one that was dropped."""
+    "drift" names the model that was active, and "evict" the one that was dropped. The `detail` of a
+    drift is "concept" if predictions got worse, and "data" if only the features changed."""
 
     def __init__(
         self, step: int, since: int, sensor: str, kind: str, model: int, previous: int, detail: str = ""
@@ -58,19 +59,20 @@ class History:
         self.ring[at + 4] = previous
         self.ring[at + 5] = detail
 
-    def take(self, sensor: str) -> "list[Event]":
+    def take(self, sensor: str, offset: int = 0) -> "list[Event]":
         events = []
         while self.count:
             step, back, kind, model, previous, detail = [
                 self.ring[self.first * FIELDS + i] for i in range(FIELDS)
             ]
-            events.append(Event(step, step - back, sensor, KINDS[kind], model, previous, DETAILS[detail]))
+            now = offset + step
+            events.append(Event(now, now - back, sensor, KINDS[kind], model, previous, DETAILS[detail]))
             self.first = (self.first + 1) % CAPACITY
             self.count -= 1
         return events
 
     def transfer(self, io: Transfer) -> None:
-        self.ring = io.ints(self.ring, -1)
+        io.ints(self.ring, -1)
         self.first = io.number(self.first, 0, CAPACITY - 1)
         self.count = io.number(self.count, 0, CAPACITY)
         self.lost = io.number(self.lost, 0, LARGEST)

@@ -69,7 +69,7 @@ class Interval:
         self.frozen = self._typical()
 
     def transfer(self, io: Transfer) -> None:
-        self.multiples = io.ints(self.multiples, 0, WIDEST)
+        io.ints(self.multiples, 0, WIDEST)
         self.lately = io.number(self.lately, 0, LARGEST_ERROR << 8)
         self.usually = io.number(self.usually, 0, LARGEST_ERROR << 8)
         self.frozen = io.number(self.frozen, 0, LARGEST_ERROR + 8)

@@ -1,54 +1,57 @@
 import cython
 
 from agent.core.adwin cimport Adwin
+from agent.core.dbdm cimport Dbdm
 from agent.core.detector cimport Detector
 from agent.core.history cimport History
+from agent.core.lesson cimport Lesson
+from agent.core.old_data cimport OldData
 from agent.core.recipe cimport Recipe
+from agent.core.repair cimport Repair
 from agent.core.repository cimport Repository
+from agent.core.self_training cimport SelfTraining
+from agent.core.shift cimport Shift
 from agent.core.tree cimport Tree
-from agent.core.trial cimport Trial
 from agent.core.window cimport Window
 
-cdef int DRIFT, EVICT, FALSE_NEGATIVE, FALSE_POSITIVE, NEW, PLAIN, REPAIR
-cdef int SWITCH, LARGEST, NOBODY, CATCH_UP
+cdef int CONCEPT, DATA, DRIFT, EVICT, FALSE_NEGATIVE, FALSE_POSITIVE, NEW
+cdef int PLAIN, REPAIR, SWITCH, ABSENT, FULL_LOSS, LARGEST, NOBODY
+cdef int EVERY
 
 
 @cython.final
 cdef class Learner:
     cdef public Recipe recipe
-    cdef public Tree restore_point
     cdef public Repository repository
     cdef public Window window
     cdef public History history
     cdef public Detector detector
-    cdef public list trials
-    cdef public int[::1] totals
-    cdef public int active, origin, tenure, tested, restored_at, fresh
-    cdef public int fresh_rows, pupil, next_age, last_age
-    cdef public bint at_transition, born, choosing
+    cdef public Shift shift
+    cdef public Lesson lesson
+    cdef public Repair repair
+    cdef public SelfTraining self_training
+    cdef public OldData old_data
+    cdef public int active, origin, tenure, fresh, fresh_rows, mistakes_lately
+    cdef public int mistakes_usually
+    cdef public bint born, choosing
 
     cpdef int model(self)
-    @cython.locals(tree=Tree, slot=int)
-    cpdef int step(self, int step)
-    cdef void _first_step(self)
-    cdef void _adapt(self, int loss)
     @cython.locals(tree=Tree)
-    cdef void _train(self, int slot, int age)
-    @cython.locals(_=int)
-    cdef void _catch_up(self)
-    cdef void _drift(self)
-    @cython.locals(age=int, habit=int, excess=int, best=int, rows=int, likelihood=int)
-    cdef int _rows_since_rise(self)
-    @cython.locals(age=int, lead=int, best=int, rows=int)
-    cdef int _rows_since_overtaken(self, int rival)
-    @cython.locals(slot=int, least=int, handicap=int)
-    cdef void _choose(self)
-    @cython.locals(slot=int, index=int, stored=bint, best=int)
-    cdef void _set_restore_point(self, bint at_transition, int rows)
-    cdef Trial _trial(self, int index)
-    @cython.locals(trial=Trial, index=int, lead=int, advantage=int)
-    cdef void _test_alternatives(self, int loss)
-    @cython.locals(wrong_choice=bint)
+    cpdef int predict(self)
+    @cython.locals(slot=int, labelled=bint)
+    cpdef int step(self, int step)
+    @cython.locals(tree=Tree)
+    cdef void _learn(self, bint labelled)
+    cdef void _adapt(self, bint labelled)
+    @cython.locals(hurts=bint, habit=int)
+    cdef void _drift(self, bint labelled)
+    @cython.locals(due=bint, fresh=int)
+    cdef void _judge(self)
+    @cython.locals(slot=int, least=int, total=int)
+    cdef int _best_stored(self, int rows)
+    cdef void _choose(self, int slot, int rows)
+    cdef void _begin_trials(self, int rows, bint at_transition)
+    @cython.locals(wrong_choice=bint, since=int, known=int, rows=int)
     cdef void _backtrack(self, int winner)
     cdef void _undo_training(self, int rows)
     @cython.locals(is_new=bint)

@@ -2,9 +2,11 @@
 
 from agent.core.adwin import Adwin
 from agent.core.checkpoint import Transfer
+from agent.core.dbdm import Dbdm
 from agent.core.detector import Detector
-from agent.core.fixed import ints
 from agent.core.history import (
+    CONCEPT,
+    DATA,
     DRIFT,
     EVICT,
     FALSE_NEGATIVE,
@@ -15,245 +17,228 @@ from agent.core.history import (
     SWITCH,
     History,
 )
+from agent.core.lesson import Lesson
+from agent.core.old_data import OldData
 from agent.core.recipe import Recipe
+from agent.core.repair import Repair
 from agent.core.repository import Repository
-from agent.core.scales import LARGEST, NOBODY
+from agent.core.scales import ABSENT, FULL_LOSS, LARGEST, NOBODY
+from agent.core.self_training import SelfTraining
+from agent.core.shift import Shift
 from agent.core.tree import Tree
-from agent.core.trial import Trial
 from agent.core.window import Window
 
-CATCH_UP = 12  # old rows that a model may learn in one step, so that no step is slow
+EVERY = 4  # rows between looks at a contest that is not due yet
 
 
 class Learner:
-    """The caller fills the window's newest row and calls `step`.
+    """The caller fills the window's newest row and calls `step`. It supplies `recipe.trees` trees.
 
     Every stored model is scored on every row, so choosing among them only takes adding up losses.
-    `trees` holds a tree for each model, one for a fresh model and one for the restore point.
+    Features from `first_mark` on are those whose change, without labels, counts as a drift.
     """
 
-    def __init__(self, recipe: Recipe, trees: "list[Tree]", features: int) -> None:
+    def __init__(self, recipe: Recipe, trees: "list[Tree]", features: int, first_mark: int) -> None:
         self.recipe = recipe
-        self.restore_point: Tree = trees.pop()
-        self.repository = Repository(trees)
-        self.window = Window(features, recipe.window, len(trees))
+        slots = recipe.models + 1
+        self.repository = repository = Repository(trees[:slots], recipe.graph)
+        self.window = window = Window(features, recipe.window, slots)
         self.history = History()
-        self.detector: Detector = Adwin() if recipe.detector == "adwin" else Detector()
-        self.trials = [Trial(recipe) for _ in range(recipe.alternatives + 1)]  # the last is the fresh model's
-        self.totals = ints(len(trees))
-        self.repository.admit(0)
+        self.detector: Detector = Detector()
+        if recipe.detector != "none":
+            self.detector = Dbdm() if recipe.detector == "dbdm" else Adwin()
+        self.shift = Shift(window, first_mark, 48)
+        self.lesson = Lesson(repository, window)
+        # A part that is switched off shares the active tree in place of its own, and never touches it.
+        spare = trees[slots:]
+        self.repair = Repair(recipe, repository, window, spare.pop() if recipe.repair else trees[0])
+        self.self_training = SelfTraining(
+            repository, window, spare.pop() if recipe.self_training else trees[0]
+        )
+        unchanged, enriched = spare if recipe.old_data else (trees[0], trees[0])
+        self.old_data = OldData(repository, window, unchanged, enriched)
+        repository.admit(0)
         self.active = 0
         self.origin = 0  # the slot that was active before
-        self.tenure = 0  # rows in the window since the active model took over
-        self.tested = 0  # rows since the restore point
-        self.restored_at = 0  # its step
-        self.at_transition = False  # whether it was set at a transition
-        self.born = False  # and whether the active model was new then
-        self.fresh = NOBODY  # the slot of a fresh model that is competing
+        self.born = False  # whether the active model was new when it took over
+        self.tenure = 0  # rows in the window since then
+        self.choosing = False  # a drift has opened a contest,
+        self.fresh = NOBODY  # in which, and in the trials after it, a fresh model takes part
         self.fresh_rows = 0
-        self.choosing = False
-        self.pupil = NOBODY  # the slot that is catching up on old rows:
-        self.next_age = 0  # the one to learn next,
-        self.last_age = 0  # and the last
+        self.mistakes_lately = 0  # the active tree's `mistake` over some 32 rows, in 256ths,
+        self.mistakes_usually = 0  # and over some 512
 
     def model(self) -> int:
         return self.repository.ids[self.active]
 
+    def predict(self) -> int:
+        tree: Tree = self.repository.tree(self.active)
+        tree.score(self.window, self.window.at)
+        return tree.guess
+
     def step(self, step: int) -> int:
-        """Predict the newest row, learn from it if it has a label, and adapt. Returns the prediction."""
+        """Predict the newest row, learn from it, and adapt. Returns the prediction."""
         window = self.window
         repository = self.repository
         window.values[window.at + window.features + 1] = step
+        labelled = window.values[window.at + window.features] != ABSENT
+        if not labelled and not (self.recipe.outage_switching and self.tenure):
+            guess = self.predict()
+            if self.recipe.self_training:
+                self.self_training.learn(self.active)
+            return guess
         if not self.tenure:
-            self._first_step()
+            self.repair.step = step
+            self._record(NEW, step, self.model(), -1, PLAIN)
         for slot in range(repository.slots):
             if repository.ids[slot] != NOBODY:
                 window.set_loss(0, slot, repository.tree(slot).score(window, window.at))
-        tree: Tree = repository.tree(self.active)
-        guess = tree.guess
-        tree.learn(window, window.at)
-        self.tenure = min(self.tenure + 1, window.size)
-        self.tested = min(self.tested + 1, LARGEST)
-        if self.fresh != NOBODY:
-            self.fresh_rows = min(self.fresh_rows + 1, window.size)
-            if self.pupil != self.fresh:
-                self._train(self.fresh, 0)
-        if self.pupil != NOBODY:
-            self._catch_up()
-        self._adapt(window.loss(0, self.active))
+        guess = repository.tree(self.active).guess
+        self._learn(labelled)
+        self._adapt(labelled)
         window.advance()
         return guess
 
-    def _first_step(self) -> None:
-        self.restored_at = self.window.step(0)
-        self._record(NEW, self.restored_at, self.model(), -1, PLAIN)
+    def _learn(self, labelled: bool) -> None:
+        window = self.window
+        if labelled:
+            tree: Tree = self.repository.tree(self.active)
+            self.mistakes_lately += ((tree.mistake << 8) - self.mistakes_lately) >> 5
+            self.mistakes_usually += ((tree.mistake << 8) - self.mistakes_usually) >> 9
+            tree.learn(window, window.at)
+            if self.self_training.slot != NOBODY:
+                self.self_training.check(window.loss(0, self.active))
+        elif self.recipe.self_training:
+            self.self_training.learn(self.active)
+        self.tenure = min(self.tenure + 1, window.size)
+        self.repair.rows = min(self.repair.rows + 1, LARGEST)
+        if self.fresh != NOBODY:
+            self.fresh_rows = min(self.fresh_rows + 1, window.size)
+            if self.lesson.slot != self.fresh:
+                self.lesson.train(self.fresh, 0)
+        if self.lesson.slot != NOBODY:
+            self.lesson.go_on()
 
-    def _adapt(self, loss: int) -> None:
+    def _adapt(self, labelled: bool) -> None:
+        loss = self.window.loss(0, self.active)
         if not self.choosing:
-            self.repository.record_loss(self.active, loss)
-            if self.detector.update(loss):
-                self._drift()
+            if labelled:
+                self.repository.record_loss(self.active, loss)
+                self.shift.reset()
+            if self.detector.update(loss) if labelled else self.shift.update():
+                self._drift(labelled)
         if self.choosing:
-            if self.pupil == NOBODY and self.fresh_rows >= min(self.recipe.settle, self.window.size):
-                self._choose()
+            if self.lesson.slot == NOBODY:
+                self._judge()
         elif self.recipe.repair:
-            self._test_alternatives(loss)
+            winner = self.repair.test(loss)
+            if winner != NOBODY:
+                self._backtrack(winner)
+            elif self.repair.rows >= self.recipe.period:
+                self.fresh = NOBODY
+                self.repair.begin(self.active, NOBODY, self.tenure, False)
 
-    def _train(self, slot: int, age: int) -> None:
-        tree: Tree = self.repository.tree(slot)
-        at = self.window.start(age)
-        self.window.set_loss(age, slot, tree.score(self.window, at))
-        tree.learn(self.window, at)
-
-    def _catch_up(self) -> None:
-        self.next_age = min(self.next_age + 1, self.window.size - 1)  # every row has aged by a step
-        if self.pupil != self.fresh:
-            self.last_age = min(self.last_age + 1, self.window.size)
-        for _ in range(CATCH_UP):
-            if self.next_age >= self.last_age:
-                self._train(self.pupil, self.next_age)
-                self.next_age -= 1
-        if self.next_age < self.last_age:
-            self.pupil = NOBODY
-
-    def _drift(self) -> None:
+    def _drift(self, labelled: bool) -> None:
         """Start a fresh model on the rows since the drift. It will compete with the stored ones."""
-        self._record(DRIFT, self.window.step(0), self.model(), -1, PLAIN)
+        window = self.window
+        rows = self.tenure
+        if self.recipe.backdate:
+            habit = self.repository.habits[self.active] >> 8
+            rows = window.rows_since_rise(self.active, habit, self.tenure)
+            if window.total_loss(rows, self.active) < (habit + self.recipe.least_rise) * rows:
+                return
+        hurts = not self.recipe.patterns or 4 * self.mistakes_lately > 5 * self.mistakes_usually
+        self._record(DRIFT, window.step(0), self.model(), -1, CONCEPT if labelled and hurts else DATA)
         self.choosing = True
-        self.fresh = self.pupil = self.repository.free_slot()
-        self.fresh_rows = self._rows_since_rise() if self.recipe.backdate else self.tenure
-        self.next_age = self.fresh_rows - 1
-        self.last_age = 0
+        self.fresh = self.repository.free_slot()
+        self.fresh_rows = rows
         self.repository.tree(self.fresh).start_after(self.repository.tree(self.active))
+        self.lesson.begin(self.fresh, rows - 1, 0)
+        if self.recipe.old_data:
+            self.old_data.begin(self.active)
 
-    def _rows_since_rise(self) -> int:
-        """The likeliest point at which the active model's loss rose above its habit."""
-        habit = self.repository.habits[self.active] >> 8
-        excess = best = 0
-        rows = 1
-        for age in range(self.tenure):
-            excess += self.window.loss(age, self.active) - habit
-            likelihood = excess * (excess // (age + 1))
-            if excess > 0 and likelihood > best:
-                best = likelihood
-                rows = age + 1
-        return rows
-
-    def _rows_since_overtaken(self, rival: int) -> int:
-        """The stretch up to now over which a rival gains most on the active model."""
-        lead = best = 0
-        rows = 1
-        for age in range(self.fresh_rows if rival == self.fresh else self.tenure):
-            lead += self.window.loss(age, self.active) - self.window.loss(age, rival) - self.recipe.margin
-            if lead > best:
-                best = lead
-                rows = age + 1
-        return rows
-
-    def _choose(self) -> None:
-        """Model selection: the lowest loss since the drift wins, by a margin if it means a change."""
-        repository = self.repository
+    def _judge(self) -> None:
+        """Model selection. A stored model that is in form and well ahead need not wait for the end."""
+        window = self.window
         rows = self.fresh_rows
+        due = rows >= min(self.recipe.settle, window.size)
+        if self.recipe.old_data and not self.old_data.go_on(self.active, self.fresh, rows, self.tenure):
+            due = False
+        if not due and window.head % EVERY:
+            return
+        best = self._best_stored(rows)
+        least = window.total_loss(rows, best)
+        unusual = max(least - (self.repository.habits[best] >> 8) * rows, 0)
+        if due:
+            # A fresh model has had little to learn from, so it counts in its favour if the best is off form.
+            fresh = window.total_loss(rows, self.fresh) + self.recipe.novelty * rows
+            if self.recipe.old_data:
+                fresh -= max(self.old_data.enriched_lead, 0)
+            self._choose(self.fresh if fresh - unusual * self.recipe.credit // 16 < least else best, rows)
+        elif window.total_loss(rows, self.active) - least > self.recipe.evidence + 2 * unusual:
+            self._choose(best, rows)
+
+    def _best_stored(self, rows: int) -> int:
+        """The lowest loss on the last rows, with a head start for staying and for a usual successor."""
+        repository = self.repository
         best = self.active
         least = self.window.total_loss(rows, best) - self.recipe.margin * rows
         for slot in range(repository.slots):
-            if repository.ids[slot] != NOBODY and self.window.total_loss(rows, slot) < least:
-                best = slot
-                least = self.window.total_loss(rows, slot)
-        least = self.window.total_loss(rows, best)
-        # A fresh model has had little to learn from, so it counts in its favour if the best is out of form.
-        unusual = max(least - (repository.habits[best] >> 8) * rows, 0)
-        handicap = self.recipe.novelty * rows - unusual * self.recipe.credit // 16
-        if self.window.total_loss(rows, self.fresh) + handicap < least:
-            best = self.fresh
+            if slot != self.active and repository.ids[slot] != NOBODY:
+                total = self.window.total_loss(rows, slot) - repository.chance(self.active, slot)
+                if total < least:
+                    best = slot
+                    least = total
+        return best
+
+    def _choose(self, slot: int, rows: int) -> None:
         self.choosing = False
-        if best == self.active:
-            self._set_restore_point(False, rows)
+        if slot == self.active:
+            self._begin_trials(rows, False)
             return
         since = self.window.step(0)
+        self.self_training.settle(False)
         if self.recipe.backdate:
-            if best != self.fresh:
-                rows = self._rows_since_overtaken(best)
+            if slot != self.fresh:
+                rows = self.window.rows_since_overtaken(self.active, slot, self.recipe.margin, self.tenure)
             since = self.window.step(rows - 1)
             if self.recipe.repair:
                 self._undo_training(rows)
         self.origin = self.active
-        self._hand_over(best, rows, since, PLAIN)
+        self._hand_over(slot, rows, since, PLAIN)
 
-    def _set_restore_point(self, at_transition: bool, rows: int) -> None:
-        """Save the active model, and put the best other models of the last `rows` rows on trial."""
-        repository = self.repository
-        self.tested = 0
-        self.at_transition = at_transition
-        self.restored_at = (self.window.step(0) + 1) & LARGEST
-        if not self.recipe.repair:
+    def _begin_trials(self, rows: int, at_transition: bool) -> None:
+        if not (self.recipe.repair and self.recipe.backdate):
             self.fresh = NOBODY
-            return
-        self.restore_point.copy_from(repository.tree(self.active))
-        for slot in range(repository.slots):
-            stored = slot != self.active and repository.ids[slot] != NOBODY
-            self.totals[slot] = self.window.total_loss(rows, slot) if stored else LARGEST
-        for index in range(self.recipe.alternatives):
-            best = 0
-            for slot in range(repository.slots):
-                if self.totals[slot] < self.totals[best]:
-                    best = slot
-            self._trial(index).begin(best if self.totals[best] < LARGEST else NOBODY)
-            self.totals[best] = LARGEST
-        if not self.recipe.backdate:
-            self.fresh = NOBODY
-        self._trial(self.recipe.alternatives).begin(NOBODY if self.fresh == NOBODY else self.fresh)
-
-    def _trial(self, index: int) -> Trial:
-        return self.trials[index]
-
-    def _test_alternatives(self, loss: int) -> None:
-        winner = NOBODY
-        lead = 0
-        for index in range(self.recipe.alternatives + 1):
-            trial: Trial = self._trial(index)
-            if trial.slot != NOBODY:
-                advantage = loss - self.window.loss(0, trial.slot)
-                if trial.slot == self.fresh:
-                    advantage = max(advantage - self.recipe.novelty, -255)
-                if trial.update(advantage) and trial.lead > lead:
-                    winner = trial.slot
-                    lead = trial.lead
-        if winner != NOBODY:
-            self._backtrack(winner)
-        elif self.tested >= self.recipe.period:
-            self.fresh = NOBODY
-            self._set_restore_point(False, self.tenure)
+        if self.recipe.repair:
+            self.repair.begin(self.active, self.fresh, rows, at_transition)
 
     def _backtrack(self, winner: int) -> None:
         """An alternative has proved better: undo the active model's training, and amend the history."""
-        rows = min(self.tested, self.window.size)
-        since = self.restored_at
+        window = self.window
+        rows = tested = min(self.repair.rows, window.size)
         if self.recipe.backdate:
-            rows = self._rows_since_overtaken(winner)
-            since = self.window.step(rows - 1)
+            known = self.fresh_rows if winner == self.fresh else self.tenure
+            rows = window.rows_since_overtaken(self.active, winner, self.recipe.margin, known)
         # The transition was wrong, unless the model it chose did well for a while before it was overtaken.
-        wrong_choice = self.at_transition and 2 * rows >= min(self.tested, self.window.size)
+        wrong_choice = self.repair.at_transition and 2 * rows >= tested
         if wrong_choice:
-            if self.recipe.backdate:
-                rows = self.tenure
-                since = self.window.step(rows - 1)
+            rows = self.tenure if winner != self.fresh else min(self.tenure, self.fresh_rows)
             self.repository.undo_transition(self.origin, self.active)
         else:
             self.origin = self.active
-        self._undo_training(rows if self.recipe.backdate else self.tested)
+        since = window.step(rows - 1) if self.recipe.backdate else self.repair.step
+        self.self_training.settle(False)
+        self._undo_training(rows if self.recipe.backdate else window.size)
         self._hand_over(winner, rows, since, FALSE_POSITIVE if wrong_choice else FALSE_NEGATIVE)
 
     def _undo_training(self, rows: int) -> None:
         """Revert the active model to the restore point; it relearns what came before the last `rows`."""
-        self.repository.tree(self.active).copy_from(self.restore_point)
-        self.pupil = self.active if self.tested > rows else NOBODY
-        self.next_age = min(self.tested, self.window.size) - 1
-        self.last_age = min(rows, self.window.size)
+        self.repository.tree(self.active).copy_from(self.repair.restore_point)
+        self.lesson.begin(self.active, min(self.repair.rows, self.window.size) - 1, rows)
 
     def _hand_over(self, slot: int, rows: int, since: int, error: int) -> None:
         repository = self.repository
-        outgoing = self.active
         previous = self.model()
         is_new = slot == self.fresh
         if is_new:
@@ -263,55 +248,52 @@ class Learner:
         if error != PLAIN or not is_new:
             self._record(SWITCH if error == PLAIN else REPAIR, since, repository.ids[slot], previous, error)
         if error == FALSE_POSITIVE and self.born:
-            self._evict(outgoing)  # it should never have been made
+            self._evict(self.active)  # it should never have been made
         elif repository.free_slot() == NOBODY:
             self._evict(repository.least_useful(slot))
-        if self.pupil == slot:
-            self.pupil = NOBODY
+        self.lesson.cancel(slot)
         repository.record_transition(self.origin, slot)
         self.active = slot
         self.born = is_new
         self.tenure = rows
         self.detector.reset()
-        self._set_restore_point(True, rows)
+        self._begin_trials(rows, True)
 
     def _evict(self, slot: int) -> None:
         self._record(EVICT, self.window.step(0), self.repository.ids[slot], -1, PLAIN)
         self.repository.evict(slot)
-        if self.pupil == slot:
-            self.pupil = NOBODY
+        self.lesson.cancel(slot)
 
     def _record(self, kind: int, since: int, model: int, previous: int, detail: int) -> None:
         self.history.add(self.window.step(0), since, kind, model, previous, detail)
 
     def forget_feature(self, feature: int, neutral: int) -> None:
         self.window.clear_feature(feature, neutral)
-        self.restore_point.forget_feature(feature)
+        self.repair.restore_point.forget_feature(feature)
+        self.self_training.saved.forget_feature(feature)
+        self.old_data.unchanged.forget_feature(feature)
+        self.old_data.enriched.forget_feature(feature)
         for slot in range(self.repository.slots):
             self.repository.tree(slot).forget_feature(feature)
 
     def transfer(self, io: Transfer) -> None:
+        for part in (self.repository, self.window, self.history, self.detector, self.shift, self.lesson):
+            part.transfer(io)
+        if self.recipe.repair:
+            self.repair.transfer(io)
+        if self.recipe.self_training:
+            self.self_training.transfer(io)
+        if self.recipe.old_data:
+            self.old_data.transfer(io)
         last = self.repository.slots - 1
-        size = self.window.size
-        self.restore_point.transfer(io)
-        self.repository.transfer(io)
-        self.window.transfer(io)
-        self.history.transfer(io)
-        self.detector.transfer(io)
-        for index in range(len(self.trials)):
-            self._trial(index).transfer(io, last + 1)
         self.active = io.number(self.active, 0, last)
         self.origin = io.number(self.origin, 0, last)
-        self.tenure = io.number(self.tenure, 0, size)
-        self.tested = io.number(self.tested, 0, LARGEST)
-        self.restored_at = io.number(self.restored_at, 0, LARGEST)
-        self.at_transition = io.flag(self.at_transition)
         self.born = io.flag(self.born)
-        self.fresh = io.number(self.fresh, NOBODY, last)
-        self.fresh_rows = io.number(self.fresh_rows, 0, size)
+        self.tenure = io.number(self.tenure, 0, self.window.size)
         self.choosing = io.flag(self.choosing)
-        self.pupil = io.number(self.pupil, NOBODY, last)
-        self.next_age = io.number(self.next_age, -1, size)
-        self.last_age = io.number(self.last_age, 0, size)
+        self.fresh = io.number(self.fresh, NOBODY, last)
+        self.fresh_rows = io.number(self.fresh_rows, 0 if self.fresh == NOBODY else 1, self.window.size)
+        self.mistakes_lately = io.number(self.mistakes_lately, 0, FULL_LOSS << 8)
+        self.mistakes_usually = io.number(self.mistakes_usually, 0, FULL_LOSS << 8)
         io.require(self.model() != NOBODY and (self.fresh != NOBODY or not self.choosing))
         io.require(self.fresh == NOBODY or self.repository.ids[self.fresh] == NOBODY)

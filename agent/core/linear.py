@@ -82,8 +82,8 @@ class Linear:
             self.weights[chosen * self.features + feature] = 0
 
     def transfer(self, io: Transfer) -> None:
-        self.weights = io.ints(self.weights, -LARGEST_WEIGHT, LARGEST_WEIGHT)
-        self.sizes = io.ints(self.sizes, 0, LARGEST_INPUT << 8)
-        self.inverses = io.ints(self.inverses, 0, (1 << 18) // SMALLEST_SIZE)
+        io.ints(self.weights, -LARGEST_WEIGHT, LARGEST_WEIGHT)
+        io.ints(self.sizes, 0, LARGEST_INPUT << 8)
+        io.ints(self.inverses, 0, (1 << 18) // SMALLEST_SIZE)
         self.error = io.number(self.error, 0, LARGEST_INPUT << 8)
         self.rows = io.number(self.rows, 0, REFRESH * MEMORY)

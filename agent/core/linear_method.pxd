@@ -8,19 +8,22 @@ from agent.core.linear_tree cimport LinearTree
 from agent.core.method cimport Method, age_class
 from agent.core.neighbours cimport Neighbours
 from agent.core.recipe cimport Recipe
+from agent.core.yardstick cimport Yardstick
 
-cdef int ABSENT, AGES, DEPARTURES, LARGEST_INPUT, ONE, WATCHED, WEIGHT_ONE
-cdef int LIVE, FROZEN, SPANS, REGIME_RESIDUAL, REMEMBERED, REGIME, CONSENSUS
-cdef int SKEW, INPUTS, BLEND_RATE, NEWCOMER
+cdef int ABSENT, AGES, DEPARTURES, LARGEST_INPUT, ONE, WEIGHT_ONE, LIVE
+cdef int FROZEN, SPANS, REGIME_RESIDUAL, REMEMBERED, REGIME, CONSENSUS, SKEW
+cdef int INPUTS, SAMPLING, BLEND_RATE, NEWCOMER
 cdef int[::1] _START
 
 
 cdef class LinearMethod(Method):
     cdef public Features features
+    cdef public Yardstick yardstick
     cdef public int rate, readings, regime, tracked
     cdef public Linear tracker, blend
     cdef public int[::1] means, changes, inputs, residuals
 
+    @cython.locals(tree=LinearTree, slot=int, at=int)
     cpdef void observe(self, Neighbours neighbours, int log, int minute, int step)
     cdef int _relative(self, int log)
     cdef int _track(self, int state)

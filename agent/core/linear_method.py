@@ -12,7 +12,8 @@ from agent.core.method import Method, age_class
 from agent.core.neighbours import Neighbours
 from agent.core.options import Options
 from agent.core.recipe import Recipe
-from agent.core.scales import ABSENT, AGES, DEPARTURES, LARGEST_INPUT, ONE, WATCHED, WEIGHT_ONE
+from agent.core.scales import ABSENT, AGES, DEPARTURES, LARGEST_INPUT, ONE, WEIGHT_ONE
+from agent.core.yardstick import Yardstick
 
 LIVE = 0
 FROZEN = 1
@@ -38,6 +39,7 @@ _START = array("i", [
     0, 0, 6, 20, 0, 30, 0, 0,
     0, 0, 2, 15, 0, 30, 0, 0,
 ])  # fmt: skip
+SAMPLING = 4  # steps between the yardstick's samples
 BLEND_RATE = 8
 NEWCOMER = 300  # readings after which the tracker's extra speed at the start has halved
 
@@ -53,8 +55,9 @@ class LinearMethod(Method):
         slots = options.neighbours + 1
         self.features = Features(slots)
         count = self.features.count
-        trees = [LinearTree(recipe, count, WATCHED, slots) for _ in range(recipe.models + 2)]
-        Method.__init__(self, Learner(recipe, list(trees), count))
+        self.yardstick = Yardstick(slots)
+        trees = [LinearTree(recipe, count, self.yardstick) for _ in range(recipe.trees)]
+        Method.__init__(self, Learner(recipe, list(trees), count + 1 + slots, count + 1))
         self.rate = options.rate
         self.tracker = Linear(2, count)
         self.means = ints(count + 1)  # of the features and the residual, lately, in logs/256
@@ -73,12 +76,21 @@ class LinearMethod(Method):
         window = self.learner.window
         features.update(neighbours, minute)
         copy(features.row, 0, window.values, window.at, features.count)
-        window.values[window.at + features.count] = ABSENT if log == ABSENT else self._relative(log)
+        at = window.at + features.count
+        window.values[at] = features.centre
+        label = self._relative(log)
+        window.values[at + 1] = label  # the sensor's own mark, in the median's slot
+        for slot in range(1, features.slots):
+            window.values[at + 1 + slot] = self._relative(neighbours.logs[slot])
+        window.values[window.at + window.features] = label
+        tree: LinearTree = self.learner.repository.tree(self.learner.active)  # type: ignore[assignment]
         self.regime = self.learner.step(step)
+        if window.head % SAMPLING == 0:
+            self.yardstick.learn(tree.pattern, tree.error)
         self.tracked = self._track(LIVE)
 
     def _relative(self, log: int) -> int:
-        return clamp(log - self.features.centre, -LARGEST_INPUT, LARGEST_INPUT)
+        return ABSENT if log == ABSENT else clamp(log - self.features.centre, -LARGEST_INPUT, LARGEST_INPUT)
 
     def _track(self, state: int) -> int:
         return clamp(self.tracker.predict(state, self.features.row, 0), -LARGEST_INPUT, LARGEST_INPUT)
@@ -136,12 +148,14 @@ class LinearMethod(Method):
             feature = DEPARTURES + block * self.features.slots + slot
             self.tracker.forget_feature(feature)
             self.learner.forget_feature(feature, 0)
+        self.learner.forget_feature(self.features.count + 1 + slot, ABSENT)
 
     def transfer(self, io: Transfer) -> None:
         self.learner.transfer(io)
         self.features.transfer(io)
+        self.yardstick.transfer(io)
         self.tracker.transfer(io)
         self.blend.transfer(io)
-        self.means = io.ints(self.means, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
-        self.residuals = io.ints(self.residuals, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
+        io.ints(self.means, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
+        io.ints(self.residuals, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
         self.readings = io.number(self.readings, 0, ONE * 4)

@@ -1,24 +1,27 @@
 import cython
 
-from agent.core.fixed cimport clamp, copy
+from agent.core.fixed cimport clamp
 from agent.core.linear cimport Linear
+from agent.core.pattern cimport Pattern
 from agent.core.recipe cimport Recipe
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
+from agent.core.yardstick cimport Yardstick
 
-cdef int ABSENT, FULL_LOSS, LARGEST_INPUT, MATURE, YOUNG, QUIET, LABEL_WEIGHT
+cdef int ABSENT, LARGEST_INPUT, WATCHED, YOUNG
 
 
 cdef class LinearTree(Tree):
     cdef public Linear linear
-    cdef public int marks, rows
-    cdef public int[::1] pattern
+    cdef public Pattern pattern
+    cdef public Yardstick yardstick
+    cdef public int error
 
     @cython.locals(source=LinearTree)
     cpdef void start_after(self, Tree other)
-    @cython.locals(i=int, distance=int, size=int, first=int, mean=int)
     cpdef int score(self, Window window, int at)
-    @cython.locals(i=int, first=int, share=int, rate=int)
+    cpdef bint agree(self, int guess, int other)
+    @cython.locals(rate=int)
     cpdef void learn(self, Window window, int at)
     cpdef void divide_leaf(self, int inside, int outside)
     cpdef void forget_feature(self, int feature)

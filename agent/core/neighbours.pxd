@@ -4,7 +4,7 @@ from agent.core.fixed cimport fill
 from agent.core.town cimport Town
 
 cdef int ABSENT, NOBODY, ONE, OFFSET_MEMORY, SCATTER_MEMORY, STRANGER, FIRST_SCATTER
-cdef int AUDITION, REACH
+cdef int ROUND, AUDITION, REACH
 
 
 @cython.final

@@ -9,7 +9,8 @@ OFFSET_MEMORY = 2048  # steps; long, so that offsets outlast any one regime
 SCATTER_MEMORY = 512
 STRANGER = 10  # shared readings before a neighbour counts in full
 FIRST_SCATTER = ONE // 4
-AUDITION = 128  # steps for which a candidate is compared with the neighbours
+ROUND = 64  # steps; after each round a candidate that is not clearly ahead is dropped
+AUDITION = 1024  # steps for which it must stay ahead, so that a passing wind does not decide
 REACH = 11 * ONE  # the whole range of logs
 
 
@@ -81,15 +82,16 @@ class Neighbours:
                 return self._seat(slot)
             if self._demerit(slot) > self._demerit(worst):
                 worst = slot
-        if self.auditioned < AUDITION:
+        if self.auditioned == 0 or self.auditioned % ROUND:
             return 0
-        if 3 * self.misses[candidate] < 2 * self.misses[worst]:
+        if 3 * self.misses[candidate] >= 2 * self.misses[worst]:
+            self.vacate(candidate)
+        elif self.auditioned >= min(self.shared[0] >> 1, AUDITION):  # quick while there is little to lose
             return self._seat(worst)
-        self.vacate(candidate)
         return 0
 
     def _demerit(self, slot: int) -> int:
-        return self.misses[slot] + (self.scatters[slot] >> 10) * AUDITION
+        return self.misses[slot] + (self.scatters[slot] >> 10) * self.auditioned
 
     def _invite(self, town: Town, own: int) -> None:
         """The next sensor, in turn, that is reporting and is not a neighbour yet."""
@@ -127,10 +129,10 @@ class Neighbours:
         fill(self.misses, 0)
 
     def transfer(self, io: Transfer, sensors: int) -> None:
-        self.sensors = io.ints(self.sensors, NOBODY, sensors - 1)
-        self.offsets = io.ints(self.offsets, -REACH << 10, REACH << 10)
-        self.scatters = io.ints(self.scatters, 0, REACH << 11)
-        self.shared = io.ints(self.shared, 0, OFFSET_MEMORY)
-        self.misses = io.ints(self.misses, 0, 2 * REACH * AUDITION)
+        io.ints(self.sensors, NOBODY, sensors - 1)
+        io.ints(self.offsets, -REACH << 10, REACH << 10)
+        io.ints(self.scatters, 0, REACH << 11)
+        io.ints(self.shared, 0, OFFSET_MEMORY)
+        io.ints(self.misses, 0, 2 * REACH * AUDITION)
         self.auditioned = io.number(self.auditioned, 0, AUDITION)
         self.cursor = io.number(self.cursor, 0)

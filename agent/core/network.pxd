@@ -5,19 +5,21 @@ from agent.core.recipe cimport Recipe
 from agent.core.sensor cimport Sensor
 from agent.core.town cimport Town
 
-cdef int ABSENT, DOUBTED, GOOD, INFERRED, LARGEST, MAX_READING, MAX_SENSORS
-cdef int MEASURED, MISSING, NOBODY, NONE, ONE, RANGE, WIDTH
-cdef int LAST_FLAG
+cdef int ABSENT, AMEND_REACH, DOUBTED, GOOD, INFERRED, LARGEST, MAX_READING
+cdef int MAX_SENSORS, MEASURED, MISSING, NOBODY, NONE, ONE, RANGE
+cdef int WIDTH, LAST_FLAG
 
 
 @cython.final
 cdef class Network:
-    cdef public object options, results
+    cdef public object make_detector, options, leaps, results
     cdef public int[::1] breakpoints, columns, cells
-    cdef public int clock, minute
+    cdef public int ticks, minute
     cdef public list taken, names, ranked, sensors
     cdef public Town town
 
+    @cython.locals(sensor=Sensor)
+    cdef Sensor _new_sensor(self)
     cdef Sensor _named(self, str name)
     cdef Sensor _sensor(self, int rank)
     cpdef void step(self, int[::1] readings, int minute)

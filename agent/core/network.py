@@ -9,6 +9,7 @@ from agent.core.options import Options
 from agent.core.recipe import Recipe
 from agent.core.scales import (
     ABSENT,
+    AMEND_REACH,
     COLUMNS,
     DOUBTED,
     FLAGS,
@@ -34,8 +35,10 @@ LAST_FLAG = len(FLAGS) - 1
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
+
+    from agent.core.detector import Detector
 
 
 class Network:
@@ -51,10 +54,18 @@ class Network:
     (True, 2, True)
     """
 
-    def __init__(self, names: "Iterable[str]", options: "Options | None" = None) -> None:
+    def __init__(
+        self,
+        names: "Iterable[str]",
+        options: "Options | None" = None,
+        detector: "Callable[[], Detector] | None" = None,
+    ) -> None:
+        """`detector` makes each sensor's drift detector, in place of the one that the options name."""
+        self.make_detector: Any = detector
         self.options = options or Options()
         self.breakpoints = array("i", self.options.breakpoints)
-        self.clock = 0
+        self.ticks = 0  # steps as the learners count them: a long silence counts as a short one,
+        self.leaps: Any = 0  # and the rest of it is here, as an integer of any size
         self.minute = -1
         self.taken: list[Event] = []
         self.names: list[str] = []
@@ -75,14 +86,24 @@ class Network:
         kept = {rank: self.sensors[old] for old, rank in enumerate(moved) if rank != NOBODY}
         for rank in kept:
             _renumber(kept[rank], moved)
-        self.sensors = [kept.get(rank) or Sensor(self.options) for rank in range(len(names))]
+        self.sensors = [kept.get(rank) or self._new_sensor() for rank in range(len(names))]
         self.names = names
         self.ranked = ranked
-        self.columns = ints(len(names))
-        for column, name in enumerate(names):
-            self.columns[ranks[name]] = column
+        columns = {name: column for column, name in enumerate(names)}
+        self.columns = array("i", [columns[name] for name in ranked])
         self.town = Town(len(names))
         self.cells = self.results = ints(len(names) * WIDTH, MISSING)
+
+    def _new_sensor(self) -> Sensor:
+        sensor: Sensor = Sensor(self.options)
+        if self.make_detector is not None:
+            sensor.method.learner.detector = self.make_detector()
+        return sensor
+
+    @property
+    def clock(self) -> int:
+        """The number of steps so far, skipped ones included."""
+        return int(self.leaps + self.ticks)
 
     def add(self, name: str) -> None:
         self._arrange(self.names + [name], {})  # noqa: RUF005 (MicroPython)
@@ -134,7 +155,10 @@ class Network:
         """Let steps pass in which nobody reports, at no cost."""
         if steps < 0:
             raise ValueError("cannot skip backwards")
-        self.clock = (self.clock + steps) & LARGEST
+        self._collect_events()
+        counted = min(steps, AMEND_REACH)
+        self.ticks = (self.ticks + counted) & LARGEST
+        self.leaps += steps - counted
         self.minute = -1
         for rank in range(self.town.size):
             self._sensor(rank).skip(min(steps, LARGEST))
@@ -147,11 +171,11 @@ class Network:
         eventful = False
         for rank in range(self.town.size):
             sensor: Sensor = self._sensor(rank)
-            sensor.step(self.town, rank, minute, self.clock)
+            sensor.step(self.town, rank, minute, self.ticks)
             column = self.columns[rank]
             self._report(sensor, readings[at + column], column * WIDTH)
             eventful = eventful or sensor.method.learner.history.count > 0
-        self.clock = (self.clock + 1) & LARGEST
+        self.ticks = (self.ticks + 1) & LARGEST
         return eventful
 
     def _judge(self, readings: "array[int]", at: int, minutes: int) -> None:
@@ -202,7 +226,7 @@ class Network:
         for rank in range(len(self.sensors)):
             history = self._sensor(rank).method.learner.history
             if history.count:
-                self.taken.extend(history.take(self.ranked[rank]))
+                self.taken.extend(history.take(self.ranked[rank], self.leaps))
 
     def take_events(self) -> "list[Event]":
         """The events since the last call. Each sensor's are in order."""
@@ -217,9 +241,11 @@ class Network:
         learner = sensor.method.learner
         interval = sensor.interval
         seats = [sensor.neighbours.sensors[slot] for slot in range(1, sensor.neighbours.slots)]
+        following = learner.repository.likely_next(learner.active)
         tried = interval.rehearsed >= 100
         return {
             "model": learner.model(),
+            "next": None if following == NOBODY else following,
             "models": sorted([model for model in learner.repository.ids if model >= 0]),
             "neighbours": sorted([self.ranked[rank] for rank in seats if rank != NOBODY]),
             "flag": FLAGS[max(sensor.verdict, GOOD)],
@@ -229,7 +255,8 @@ class Network:
         }
 
     def _transfer(self, io: Transfer) -> None:
-        self.clock = io.number(self.clock, 0, LARGEST)
+        self.ticks = io.number(self.ticks, 0, LARGEST)
+        self.leaps = io.number(self.leaps & LARGEST, 0) + (io.number(self.leaps >> 29, 0) << 29)
         self.minute = io.number(self.minute, -1, 1439)
         for rank in range(self.town.size):
             self._sensor(rank).transfer(io, self.town.size)
@@ -245,13 +272,13 @@ class Network:
         return writer.finish()
 
     @staticmethod
-    def load(data: bytes) -> "Network":
+    def load(data: bytes, detector: "Callable[[], Detector] | None" = None) -> "Network":
         reader = Reader(MAGIC, data)
         options = reader.options(Options())
         names = [reader.text("") for _ in range(reader.number(0, 0, MAX_SENSORS))]
         reader.require(len(set(names)) == len(names))
         reader.expect(len(names) * Recipe(options, options.method != "paper").least_bytes(3, 2))
-        network: Network = Network(names, options)
+        network: Network = Network(names, options, detector)
         network._transfer(reader)
         reader.finish()
         return network

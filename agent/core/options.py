@@ -3,7 +3,8 @@
 from agent.core.scales import LEVELS, MAX_READING
 
 METHODS = ("linear", "paper")
-DETECTORS = ("adwin", "none")
+DETECTORS = ("adwin", "dbdm", "none")
+SWITCHES = ("repair", "graph", "outage_switching", "self_training", "old_data")
 
 
 class Options:
@@ -32,6 +33,10 @@ class Options:
         rate: int = 25,
         patience: int = 120,
         repair: bool = True,
+        graph: bool = True,
+        outage_switching: bool = True,
+        self_training: bool = False,
+        old_data: bool = False,
         detector: str = "adwin",
     ) -> None:
         self.method = method
@@ -44,6 +49,10 @@ class Options:
         self.rate = rate  # of the linear models' learning, in thousandths
         self.patience = patience
         self.repair = repair
+        self.graph = graph
+        self.outage_switching = outage_switching
+        self.self_training = self_training
+        self.old_data = old_data
         self.detector = detector
         self._check()
 
@@ -57,8 +66,9 @@ class Options:
                 continue
             if type(value) is not int or not lowest <= value <= highest:
                 raise ValueError(f"{name} must be a whole number from {lowest} to {highest}")
-        if type(self.repair) is not bool:
-            raise ValueError("repair must be true or false")
+        for name in SWITCHES:
+            if type(getattr(self, name)) is not bool:
+                raise ValueError(f"{name} must be true or false")
         points = self.breakpoints
         usable = all(type(point) is int and 0 < point <= MAX_READING for point in points)
         if not usable or len(points) != 5 or list(points) != sorted(set(points)):

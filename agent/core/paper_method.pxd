@@ -6,7 +6,6 @@ from agent.core.learner cimport Learner
 from agent.core.method cimport Method
 from agent.core.neighbours cimport Neighbours
 from agent.core.recipe cimport Recipe
-from agent.core.tree cimport Tree
 
 cdef int ABSENT, ONE, CLASSES
 
@@ -18,7 +17,7 @@ cdef class PaperMethod(Method):
     @cython.locals(level=int)
     cdef int _level_of(self, int log)
     cdef int _middle(self, int level)
-    @cython.locals(tree=Tree, i=int)
+    @cython.locals(i=int)
     cpdef void observe(self, Neighbours neighbours, int log, int minute, int step)
     cpdef int estimate(self, int age)
     cpdef int rehearse(self, int age, int log)

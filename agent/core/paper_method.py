@@ -10,7 +10,6 @@ from agent.core.neighbours import Neighbours
 from agent.core.options import Options
 from agent.core.recipe import Recipe
 from agent.core.scales import ABSENT, ONE
-from agent.core.tree import Tree
 
 CLASSES = 6
 
@@ -21,8 +20,8 @@ class PaperMethod(Method):
         self.count = options.neighbours
         features = 2 * self.count + 1
         categorical = ints(features)
-        trees = [ClassTree(recipe, features, CLASSES, categorical) for _ in range(recipe.models + 2)]
-        Method.__init__(self, Learner(recipe, list(trees), features))
+        trees = [ClassTree(recipe, features, CLASSES, categorical) for _ in range(recipe.trees)]
+        Method.__init__(self, Learner(recipe, list(trees), features, 0))
         self.previous = ints(self.count, ABSENT)
         self.starts = ints(CLASSES + 1)  # the log at which each level starts, and an end for the last
         self.set_breakpoints(options.breakpoints)
@@ -55,10 +54,8 @@ class PaperMethod(Method):
             self.previous[i] = window.values[at + i] = ABSENT if other == ABSENT else reading_of(other)
         window.values[at + window.features] = ABSENT if log == ABSENT else self._level_of(log)
         if log != ABSENT:  # rehearse now, before the tree has seen the answer
-            tree: Tree = self.learner.repository.tree(self.learner.active)
             window.values[at + 2 * self.count] = self.frozen_level
-            tree.score(window, at)
-            self.rehearsed = tree.guess
+            self.rehearsed = self.learner.predict()
         window.values[at + 2 * self.count] = self.last_level
         self.level = self.learner.step(step)
 
@@ -79,6 +76,6 @@ class PaperMethod(Method):
 
     def transfer(self, io: Transfer) -> None:
         self.learner.transfer(io)
-        self.previous = io.ints(self.previous, ABSENT, 1 << 20)
+        io.ints(self.previous, ABSENT, 1 << 20)
         self.last_level = io.number(self.last_level, ABSENT, CLASSES - 1)
         self.frozen_level = io.number(self.frozen_level, ABSENT, CLASSES - 1)

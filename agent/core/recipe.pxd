@@ -3,10 +3,11 @@ import cython
 
 @cython.final
 cdef class Recipe:
-    cdef public int models, alternatives, rate, leaves, grace, confidence
-    cdef public int tie, least_gain, window, settle, margin, novelty
-    cdef public int credit, period, significance, evidence
-    cdef public bint repair, backdate
+    cdef public int models, alternatives, trees, rate, leaves, grace
+    cdef public int confidence, tie, least_gain, window, least_rise, settle
+    cdef public int margin, novelty, credit, period, significance, evidence
+    cdef public bint repair, patterns, graph, outage_switching, self_training, old_data
+    cdef public bint backdate
     cdef public str detector
 
     cdef void _as_published(self)

@@ -2,6 +2,8 @@
 
 from agent.core.options import Options
 
+TUNE = {}
+
 
 class Recipe:
     def __init__(self, options: Options, linear: bool) -> None:
@@ -9,6 +11,12 @@ class Recipe:
         self.alternatives = min(options.alternatives, options.models)
         self.repair = options.repair
         self.detector = options.detector
+        self.patterns = linear  # whether a model's loss means anything without a label
+        self.graph = options.graph and options.method != "paper"
+        self.outage_switching = options.outage_switching and linear
+        self.self_training = options.self_training
+        self.old_data = options.old_data
+        self.trees = self.models + 1 + self.repair + self.self_training + 2 * self.old_data
         self.rate = (options.rate + 1) // 2
         # The tree.
         self.leaves = 64
@@ -19,6 +27,7 @@ class Recipe:
         # Choosing a model at a drift.
         self.window = 512
         self.backdate = True  # look for the row at which a change began, and act from there
+        self.least_rise = 0  # of the loss since then, for a drift to count
         self.settle = 24  # rows since that onset before the choice is made
         self.margin = 5  # per row, by which a stored model must beat the active one
         self.novelty = 10  # and by which a fresh model must beat the stored ones,
@@ -31,6 +40,8 @@ class Recipe:
             self._as_published()
         elif linear:
             self._for_linear_leaves()
+        for k in TUNE:
+            setattr(self, k, TUNE[k])
         self.leaves = options.leaves or self.leaves
         self.window = options.window or self.window
         if self.backdate:
@@ -38,7 +49,7 @@ class Recipe:
 
     def least_bytes(self, watched: int, classes: int) -> int:
         """What the trees' histograms and the window take, at least. No checkpoint is smaller."""
-        return watched * ((self.models + 2) * self.leaves * 32 * classes + 4 * self.window)
+        return watched * (self.trees * self.leaves * 32 * classes + 4 * self.window)
 
     def _as_published(self) -> None:
         self.leaves = 32
@@ -59,9 +70,10 @@ class Recipe:
         self.confidence = 16
         self.tie = 205
         self.least_gain = 20
-        self.window = 256
+        self.window = 192
         self.settle = 96
-        self.margin = 12
-        self.novelty = 60
-        self.credit = 4
+        self.margin = 6
+        self.novelty = 56
+        self.least_rise = 12
+        self.credit = 3
         self.evidence = 1500

@@ -7,6 +7,7 @@ cdef int FULL_LOSS, LARGEST, NOBODY, TRANSITION, EXPERIENCED, HABIT
 
 @cython.final
 cdef class Repository:
+    cdef public bint graph
     cdef public list trees
     cdef public int slots, next_id
     cdef public int[::1] ids, rows, habits, edges
@@ -19,6 +20,10 @@ cdef class Repository:
     cpdef void evict(self, int slot)
     @cython.locals(slot=int, origin=int, worth=int)
     cpdef int least_useful(self, int keep)
+    @cython.locals(target=int)
+    cpdef int chance(self, int origin, int slot)
+    @cython.locals(slot=int)
+    cpdef int likely_next(self, int origin)
     cpdef void record_loss(self, int slot, int loss)
     @cython.locals(edge=int)
     cpdef void record_transition(self, int origin, int slot)

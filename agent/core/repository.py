@@ -13,7 +13,8 @@ HABIT = 256  # rows over which a model's usual loss is averaged
 class Repository:
     """There is one slot more than there are models, so a fresh model always has somewhere to train."""
 
-    def __init__(self, trees: "list[Tree]") -> None:
+    def __init__(self, trees: "list[Tree]", graph: bool) -> None:
+        self.graph = graph  # whether the transitions guide selection and eviction
         self.trees = trees
         self.slots = len(trees)
         self.ids = ints(self.slots, NOBODY)
@@ -47,12 +48,27 @@ class Repository:
         least = LARGEST
         for slot in range(self.slots):
             worth = self.rows[slot] * 2 * TRANSITION // EXPERIENCED
-            for origin in range(self.slots):
+            for origin in range(self.slots if self.graph else 0):
                 worth += self.edges[origin * self.slots + slot]
             if slot != keep and self.ids[slot] != NOBODY and worth < least:
                 worst = slot
                 least = worth
         return worst
+
+    def chance(self, origin: int, slot: int) -> int:
+        """In 256ths: how much of the weight of transitions from `origin` leads to `slot`."""
+        total = TRANSITION
+        for target in range(self.slots):
+            total += self.edges[origin * self.slots + target]
+        return 256 * self.edges[origin * self.slots + slot] // total if self.graph else 0
+
+    def likely_next(self, origin: int) -> int:
+        """The id of the model that most often followed this slot's, or NOBODY."""
+        best = origin
+        for slot in range(self.slots):
+            if self.edges[origin * self.slots + slot] > self.edges[origin * self.slots + best]:
+                best = slot
+        return NOBODY if best == origin else self.ids[best]
 
     def record_loss(self, slot: int, loss: int) -> None:
         self.rows[slot] = min(self.rows[slot] + 1, EXPERIENCED)
@@ -71,8 +87,8 @@ class Repository:
         for slot in range(self.slots):
             self.tree(slot).transfer(io)
         self.next_id = io.number(self.next_id, 1, LARGEST)
-        self.ids = io.ints(self.ids, NOBODY, self.next_id)
-        self.rows = io.ints(self.rows, 0, EXPERIENCED)
-        self.habits = io.ints(self.habits, 0, FULL_LOSS << 8)
-        self.edges = io.ints(self.edges, 0, 17 * TRANSITION)
+        io.ints(self.ids, NOBODY, self.next_id)
+        io.ints(self.rows, 0, EXPERIENCED)
+        io.ints(self.habits, 0, FULL_LOSS << 8)
+        io.ints(self.edges, 0, 17 * TRANSITION)
         io.require(self.free_slot() != NOBODY)

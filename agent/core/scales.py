@@ -16,6 +16,8 @@ ABSENT = -LARGEST - 1  # a missing feature, label or log
 MISSING = -1  # a missing reading, and an empty cell of a result
 MAX_READING = 100_000
 MAX_SENSORS = 1000
+MAX_FEATURES = 1024
+MAX_CLASSES = 256
 AMEND_REACH = 2048  # no event amends history further back than this many steps
 
 COLUMNS = ("pm25", "level", "source", "low", "high", "model", "flag")
@@ -34,6 +36,7 @@ LARGEST_INPUT = 3 * ONE  # of a linear model: a factor of eight
 WATCHED = 4  # the features that a linear tree may split on
 DEPARTURES = 10  # where the neighbours' features start
 AGES = 8  # classes of a gap's age: 1, 2 to 3, 4 to 7, and so on; the last is 128 and more
+CATCH_UP = 12  # old rows that a model may learn in one step
 BELOW, ABOVE = range(2)  # the ends of an interval
 
 

@@ -13,10 +13,11 @@ cdef class Tree:
     cdef public Recipe recipe
     cdef public int[::1] categorical, nodes, waited
     cdef public Histograms histograms
-    cdef public int leaves, node, leaf, guess
+    cdef public int leaves, node, leaf, guess, mistake
 
     cpdef int score(self, Window window, int at)
     cpdef void learn(self, Window window, int at)
+    cpdef bint agree(self, int guess, int other)
     cpdef void start_after(self, Tree other)
     cpdef void forget_feature(self, int feature)
     cpdef void divide_leaf(self, int inside, int outside)

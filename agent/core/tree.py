@@ -35,7 +35,8 @@ class Tree:
         self.leaves = 0
         self.node = 0  # where the last row ended up
         self.leaf = 0
-        self.guess = 0  # what was predicted for it
+        self.guess = 0  # what was predicted for it,
+        self.mistake = 0  # and the loss of that prediction alone
 
     def score(self, window: Window, at: int) -> int:
         """Predict, into `guess`, and return the loss."""
@@ -43,6 +44,9 @@ class Tree:
 
     def learn(self, window: Window, at: int) -> None:
         raise NotImplementedError
+
+    def agree(self, guess: int, other: int) -> bool:
+        return guess == other
 
     def start_after(self, other: "Tree") -> None:
         """Become a fresh model, to compete with `other`."""
@@ -131,8 +135,8 @@ class Tree:
 
     def transfer(self, io: Transfer) -> None:
         self.leaves = io.number(self.leaves, 1, self.recipe.leaves)
-        self.nodes = io.ints(self.nodes, ABSENT, LARGEST)
-        self.waited = io.ints(self.waited, 0, self.recipe.grace)
+        io.ints(self.nodes, ABSENT, LARGEST)
+        io.ints(self.waited, 0, self.recipe.grace)
         self.histograms.transfer(io)
         for node in range(2 * self.leaves - 1):
             feature = self.nodes[node * NODE + FEATURE]

@@ -44,12 +44,35 @@ class Window:
             total += self.loss(age, slot)
         return total
 
+    def rows_since_rise(self, slot: int, habit: int, limit: int) -> int:
+        """The likeliest point, in the last `limit` rows, at which a model's loss rose above its habit."""
+        excess = best = 0
+        rows = 1
+        for age in range(limit):
+            excess += self.loss(age, slot) - habit
+            likelihood = excess * (excess // (age + 1))
+            if excess > 0 and likelihood > best:
+                best = likelihood
+                rows = age + 1
+        return rows
+
+    def rows_since_overtaken(self, slot: int, rival: int, margin: int, limit: int) -> int:
+        """The stretch up to now over which a rival gains most on a model, beyond a margin for each row."""
+        lead = best = 0
+        rows = 1
+        for age in range(limit):
+            lead += self.loss(age, slot) - self.loss(age, rival) - margin
+            if lead > best:
+                best = lead
+                rows = age + 1
+        return rows
+
     def clear_feature(self, feature: int, value: int) -> None:
         for row in range(self.size):
             self.values[row * (self.features + 2) + feature] = value
 
     def transfer(self, io: Transfer) -> None:
-        self.values = io.ints(self.values, ABSENT, LARGEST)
-        self.losses = io.buffer("B", self.losses)
+        io.ints(self.values, ABSENT, LARGEST)
+        io.buffer("B", self.losses)
         self.head = io.number(self.head, 0, self.size - 1)
         self.at = self.start(0)

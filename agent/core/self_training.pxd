@@ -1,0 +1,24 @@
+import cython
+
+from agent.core.repository cimport Repository
+from agent.core.tree cimport Tree
+from agent.core.window cimport Window
+
+cdef int ABSENT, FULL_LOSS, NOBODY, CHECKED_ROWS
+
+
+@cython.final
+cdef class SelfTraining:
+    cdef public Repository repository
+    cdef public Window window
+    cdef public Tree saved
+    cdef public int slot, checked, regret
+
+    @cython.locals(tree=Tree, label=int)
+    cpdef void learn(self, int active)
+    @cython.locals(slot=int, voters=int)
+    cdef int _vote(self)
+    @cython.locals(slot=int, votes=int)
+    cdef int _support(self, int guess)
+    cpdef void check(self, int loss)
+    cpdef void settle(self, bint confirmed)
