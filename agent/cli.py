@@ -22,6 +22,9 @@ COMMANDS = {
     "status": "show each sensor's state",
     "export": "write the stored results to a file",
     "import": "add SD-card logs to the store",
+    "sync": "upload to the hub now",
+    "bundle": "carry the store to the hub on a USB stick: write, ack",
+    "restore": "start from the hub's copy of the models",
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import tomli
 
+from agent import settings_links
 from agent.core import LEVELS, MAX_READING, METHODS, Options
 from agent.errors import UserError
 from agent.settings_sensors import Sensor, sensors_and_ports
@@ -18,7 +19,7 @@ SETTINGS_FILE = "odin-agent.toml"
 EXAMPLE = Path(importlib.import_module("agent.config").__path__[0], SETTINGS_FILE)
 SERVICE_DIR = Path("/var/lib/odin-agent")
 LARGEST_FILE = 1_000_000
-TABLES = ("learner", "receiver", "sensor")
+TABLES = ("learner", "upstream", "mqtt", "receiver", "sensor")
 
 
 class Settings(NamedTuple):
@@ -28,6 +29,13 @@ class Settings(NamedTuple):
     options: Options  # with the levels' breakpoints
     sensors: dict[str, Sensor]  # by name
     ports: tuple[PortSpec, ...]
+    upstream: settings_links.Upstream | None = None
+    mqtt: settings_links.Mqtt | None = None
+
+    @property
+    def listening(self) -> bool:
+        """Whether sensors that are not listed can be heard."""
+        return any(not spec.name for spec in self.ports) or bool(self.mqtt and self.mqtt.subscribe)
 
 
 def default_directory() -> Path:
@@ -90,6 +98,8 @@ def parse(text: str, origin: str = SETTINGS_FILE) -> Settings:
         table.whole("store_limit_mb", 1, 1_000_000) * 1_000_000,
         _options(table),
         *sensors_and_ports(table),
+        settings_links.upstream(table),
+        settings_links.mqtt(table),
     )
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from agent import settings
 from agent.commands.listen import positive
 from agent.errors import UserError
+from agent.upstream import keys
 from firmware_bridge.diagnosis import ROOT
 from firmware_bridge.discovery import KERNEL_NAMES, ODIN_WAIT, Heard, find_ports, identify
 from firmware_bridge.links import is_url
@@ -32,6 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="for a quiet port (default: %(default)s)",
     )
+    parser.add_argument(
+        "--key-file", type=Path, metavar="FILE", help="install this key from `odin-hub add-gateway`"
+    )
+    parser.add_argument(
+        "--hub", metavar="URL", help="upload to this hub (default: the one that the key names)"
+    )
 
 
 def run(args: argparse.Namespace, root: Path = ROOT) -> int:
@@ -39,6 +46,8 @@ def run(args: argparse.Namespace, root: Path = ROOT) -> int:
     path = args.dir / settings.SETTINGS_FILE
     known = settings.load(args.dir, required=False)
     _check_writable(path)
+    key = keys.read_key(args.key_file) if args.key_file else None
+    upstream = _upstream_table(args.hub, key, known, path)
     devices = _new_devices(args.port or find_ports(root), known, root)
     if devices:
         print(
@@ -49,6 +58,7 @@ def run(args: argparse.Namespace, root: Path = ROOT) -> int:
     names = set(known.sensors)
     fresh = not path.exists()
     text = settings.EXAMPLE.read_text("utf-8") if fresh else ""
+    text += upstream
     for heard in identify(devices, args.wait):
         print(f"{heard.spec.device}: {heard}")
         tables = "".join(
@@ -60,6 +70,11 @@ def run(args: argparse.Namespace, root: Path = ROOT) -> int:
         text += tables
     if text:
         _append(path, text)
+    if key:
+        keys.install_key(args.dir, key)
+        print(f"The key of {key.gateway} is installed. Keep any other copy of it safe.")
+        if not (upstream or known.upstream):
+            print("No hub is set: give --hub URL, or carry the data with `odin-agent bundle`.")
     print(f"{path}: {len(names)} sensor(s), {len(names) - len(known.sensors)} new.")
     where = f"--dir {shlex.quote(str(args.dir.resolve()))}"
     print(f"Next: odin-agent run {where}\n  or: sudo odin-agent install-service {where}")
@@ -70,6 +85,18 @@ def sensor_table(entry: Mapping[str, object]) -> str:
     """A [[sensor]] table. JSON's strings and numbers are valid TOML."""
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in entry.items())
     return "\n[[sensor]]\n" + "".join(lines)
+
+
+def _upstream_table(url: str | None, key: keys.Key | None, known: settings.Settings, path: Path) -> str:
+    if known.upstream:
+        if url and url != known.upstream.address.url:
+            raise UserError(f"{path} already names a hub: change `url` under [upstream] there")
+        return ""
+    if not (url := url or (key.url if key else "")):
+        return ""
+    table = f"\n[upstream]\nurl = {json.dumps(url, ensure_ascii=False)}\n"
+    settings.parse(table, f"for {path}")  # refuse it now, not after listening to the ports
+    return table
 
 
 def _check_writable(path: Path) -> None:

@@ -12,7 +12,8 @@ from agent.errors import UserError
 from agent.service import NAME
 from firmware_bridge.diagnosis import ROOT
 
-OURS = ("odin-agent", "agent.", "store.", "ballast", "lost+found")  # how names in its folder start
+# How the names in its folder start.
+OURS = ("odin-agent", "agent.", "store.", "ballast", "gateway.key", "hub-", "mqtt", "lost+found")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,9 @@
 import argparse
 import logging
 import signal
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agent import settings
 from agent.core import COMPILED
@@ -10,6 +13,10 @@ from agent.errors import UserError
 from agent.live.clock import SystemClock
 from agent.live.loop import Agent
 from agent.live.service import Throttle, notify
+from agent.upstream.schedule import Uploader
+
+if TYPE_CHECKING:
+    from agent.mqtt.link import Link
 
 REST = 0.25  # seconds between looks at busy ports
 WATCHDOG_SECONDS = 5
@@ -30,7 +37,8 @@ def run(args: argparse.Namespace) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda number, _: signals.append(number))
     notify(f"EXTEND_TIMEOUT_USEC={START_SECONDS * 10**6}")
-    agent = Agent(args.dir, chosen, clock)
+    link = _mqtt_link(args.dir, chosen)
+    agent = Agent(args.dir, chosen, clock, [link.readings] if link and link.mqtt.subscribe else [])
     agent.turn()
     agent.commit(with_open_step=True)
     notify("READY=1")
@@ -38,18 +46,34 @@ def run(args: argparse.Namespace) -> int:
     log.info(
         "running in %s: %d ports, a step of %d s, core %s", args.dir, len(agent.ports), chosen.step, core
     )
-    if not agent.ports:
+    if not (agent.ports or chosen.listening):
         log.warning("the settings name no port: plug the sensors in and run `odin-agent init`")
-    pinged = float("-inf")
-    while not signals:
-        agent.turn(REST)
-        if clock.monotonic() - pinged >= WATCHDOG_SECONDS:
-            pinged = clock.monotonic()
-            notify("WATCHDOG=1")
-        agent.rest(REST)
+    with ExitStack() as stack:
+        if link:
+            agent.on_step, agent.mqtt_state = link.publish, link.state
+            stack.enter_context(closing(link)).start()
+        uploader = stack.enter_context(closing(Uploader(args.dir, chosen.upstream, clock)))
+        pinged = float("-inf")
+        while not signals:
+            uploader.poll()
+            agent.turn(REST)
+            if clock.monotonic() - pinged >= WATCHDOG_SECONDS:
+                pinged = clock.monotonic()
+                notify("WATCHDOG=1")
+            agent.rest(REST)
     notify("STOPPING=1")
     agent.turn()
     if not agent.close():
         raise UserError(f"the last rows could not be stored: {agent.recorder.problem}")
     log.info("stopped; everything is stored")
     return 0
+
+
+def _mqtt_link(directory: Path, chosen: settings.Settings) -> "Link | None":
+    if not chosen.mqtt:
+        return None
+    try:
+        from agent.mqtt.link import Link  # only if asked for: it brings in TLS, which is large
+    except ImportError:
+        raise UserError("[mqtt] in the settings needs paho-mqtt 2: pip install 'odin-agent[mqtt]'") from None
+    return Link(directory, chosen, chosen.mqtt)

@@ -40,6 +40,7 @@ def gather(directory: Path) -> dict[str, Any]:
         heard = sensor["last_heard"]
         sensor["age"] = None if heard is None else max(0, round(now - heard))
     critical, warnings = (_critical(state), _warnings(state)) if running else ([_stopped(state, now)], [])
+    warnings += _links(state, running)
     verdict = VERDICTS[2 if critical else 1 if warnings else 0]
     return {"status": verdict, "running": running, "problems": critical + warnings, **state}
 
@@ -77,6 +78,15 @@ def _warnings(state: dict[str, Any]) -> list[str]:
     return problems
 
 
+def _links(state: dict[str, Any], running: bool) -> list[str]:
+    problems = []
+    if "store" in state and (problem := state["store"]["upload"]["problem"]):
+        problems.append(f"uploading fails: {problem}")
+    if running and state["mqtt"] and state["mqtt"]["problem"]:
+        problems.append(f"MQTT: {state['mqtt']['problem']}")
+    return problems
+
+
 def render(state: dict[str, Any]) -> str:
     summary = [f"{state['status'].upper()}: " + ("running" if state["running"] else "not running")]
     if state["running"]:
@@ -90,6 +100,10 @@ def render(state: dict[str, Any]) -> str:
             f"Store: {store['rows']:,} rows in {store['bytes'] / 1e6:,.1f} MB, {lost:,} lost. "
             f"Damaged frames or lines: {sum(port['damaged'] for port in state['ports']):,}."
         )
+        if any(store["upload"].values()):
+            last = store["upload"]["last_receipt"]
+            came = f"the last came {span(time.time() - last)} ago" if last else "none has come yet"
+            parts[-1] += f"\nUpload: {store['rows_to_upload']:,} rows wait for a receipt; {came}."
     parts.append("\n".join(f"! {_printable(problem)}" for problem in state["problems"]))
     return "\n\n".join(filter(None, parts))
 

@@ -39,6 +39,7 @@ class Agent:
         self.settings = settings
         self.sources = sources
         self.on_step: Callable[[Block, list[Entry]], None] | None = None  # each step's rows and history
+        self.mqtt_state: Callable[[], dict[str, Any]] | None = None
         self.latest: Block | None = None
         self.set_aside: dict[str, str] = {}  # why each sensor's latest reading was not used
         self.refused = 0  # readings of units that are not in the network
@@ -63,7 +64,7 @@ class Agent:
         store, step, now = self.recorder.store, self.settings.step, int(clock.time())
         written, saved_step, saved = store.get("position", (0, step, None))
         self.learner = learner = resume(store, self.settings, now, written)
-        listening = bool(self.sources) or any(not spec.name for spec in self.settings.ports)
+        listening = bool(self.sources) or self.settings.listening
         renames = learner.follow(self.settings, store, now, listening)
         sensors = store.get("status", {}).get("sensors", ())
         self.heard: dict[str, tuple[float, float]] = {  # when, and the reading

@@ -8,6 +8,7 @@ from agent.settings_sensors import Sensor
 from agent.store import Store
 from agent.store.block import WIDTH
 from agent.store.space import disk_free
+from agent.upstream import state as upload_state
 from firmware_bridge.port import PATIENCE, Port
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def state(agent: "Agent") -> dict[str, Any]:
         "refused_readings": agent.refused,
         "sensors": [_sensor(agent, name, rows.get(name), overdue) for name in sorted(agent.learner.members)],
         "ports": [_port(port, timeline.monotonic) for port in agent.ports],
+        "mqtt": agent.mqtt_state() if agent.mqtt_state else None,
     }
 
 
@@ -47,6 +49,7 @@ def store_state(store: Store) -> dict[str, Any]:
         "freed_rows": store.get("freed_rows", 0),
         "lost_rows": store.get("lost_rows", 0),
         "lost_at": store.get("lost_at"),
+        "upload": upload_state.summary(store),
     }
 
 

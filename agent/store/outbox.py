@@ -17,13 +17,16 @@ class Changes(NamedTuple):
     upto: int
     blocks: list[Block]
     history: list[Entry]
-    checkpoint: bytes | None  # the newest, if it falls in the range
 
 
 def changes(store: Store, after: int, steps: int = 1440) -> Changes:
     """The next changes: at most `steps` steps of rows. `upto` equals `after` when there are none."""
     with store.transaction(write=False):
-        first = store.scalar("SELECT min(first_seq) FROM blocks WHERE seq > ?", after) or 0
+        starts = (
+            store.scalar("SELECT first_seq FROM blocks WHERE seq > ? ORDER BY seq LIMIT 1", after),
+            store.scalar("SELECT min(seq) FROM history WHERE seq > ?", after),
+        )
+        first = min(filter(None, starts), default=store.seq)  # unused numbers are passed over
         upto = max(after, min(store.seq, max(after, first - 1) + steps))
         blocks = []
         for (seq,) in store.sql("SELECT seq FROM blocks WHERE seq > ? AND first_seq <= ?", after, upto):
@@ -31,10 +34,8 @@ def changes(store: Store, after: int, steps: int = 1440) -> Changes:
                 block = store.block(seq)
                 block.values.pop("input", None)
                 blocks.append(block.part(bisect_right(block.seqs, after), bisect_right(block.seqs, upto)))
-        newest = "SELECT data FROM checkpoints WHERE seq = (SELECT max(seq) FROM checkpoints)"
-        checkpoint = store.scalar(f"{newest} AND seq > ? AND seq <= ?", after, upto)
         blocks = joined([block for block in blocks if block.times])
-        return Changes(store.identity, after, upto, blocks, list(store.history(after, upto)), checkpoint)
+        return Changes(store.identity, after, upto, blocks, list(store.history(after, upto)))
 
 
 def acknowledge(store: Store, identity: str, after: int, upto: int) -> bool:

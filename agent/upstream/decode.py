@@ -14,20 +14,14 @@ from numpy.typing import NDArray
 from agent.core import COLUMNS, MAX_SENSORS, SOURCES
 from agent.store import NO_ROW, ROW_FLAGS, Block, Entry
 from agent.store.block import MEASURED
+from agent.upstream import limits
 from agent.upstream.columns import BASES, CENTRE, PLANES, empty_value
 from agent.upstream.encode import VARIES
 from agent.upstream.envelope import FormatError, Kind, TooLargeError, unseal
 from agent.upstream.keys import Key
+from agent.upstream.limits import LONGEST_DETAIL, LONGEST_NAME, MAX_INFLATED
 from agent.upstream.messages import COVER, Bundle, Cover, Health, Snapshot, Status, read_cover
 
-MAX_INFLATED = 64 << 20
-MAX_HEADER = 4 << 20
-MAX_ROWS = 500_000
-MAX_CELLS = 20 * MAX_ROWS  # rows × columns: constant planes take no bytes, so the size alone is no bound
-MAX_COLUMNS = 20_000  # of all blocks together
-MAX_EVENTS = 20_000
-LONGEST_NAME = 500
-LONGEST_DETAIL = 2000
 TIMES = (-62135596800, 253402300799)  # the years 1 to 9999
 INT32, INT53 = 2**31 - 1, 2**53 - 1
 HIGHEST = {"level": 5, "source": len(SOURCES) - 1, "flag": len(ROW_FLAGS) - 1}
@@ -39,7 +33,7 @@ def decode(data: bytes, key: Key) -> Bundle:
     cover = read_cover(body)
     header, planes = _inflate(body[COVER.size :])
     blocks = [_row(block, 6, "a block") for block in _list(header.get("blocks"), "the blocks")]
-    _check_size(blocks)
+    limits.check_blocks(list(map(_shape, blocks)))
     bundle = Bundle(cover, [_block(block, cover, planes) for block in blocks])
     if "history" in header:
         bundle.history = _history(header["history"], cover)
@@ -77,8 +71,7 @@ def _inflate(packed: bytes) -> tuple[dict[str, Any], _Planes]:
             raise TooLargeError(f"the bundle inflates to more than {MAX_INFLATED >> 20} MiB")
         _need(stream.eof and not stream.unused_data, "the compressed stream")
         end = data.index(b"\n")
-        if end > MAX_HEADER:
-            raise TooLargeError(f"the bundle's header inflates to more than {MAX_HEADER >> 20} MiB")
+        limits.check(end, limits.MAX_HEADER, "bytes of header")
         header = json.loads(data[:end])
     except (zlib.error, ValueError, RecursionError):
         raise FormatError("the bundle is malformed: its contents cannot be unpacked") from None
@@ -86,16 +79,10 @@ def _inflate(packed: bytes) -> tuple[dict[str, Any], _Planes]:
     return header, _Planes(data, end + 1)
 
 
-def _check_size(blocks: list[list[Any]]) -> None:
-    rows = cells = columns = 0
-    for _, names, times, _, values, _ in blocks:
-        count = len(_list(names, "a block's sensors")) * len(_list(times, "a block's times"))
-        width = len(COLUMNS) + len(_list(values, "a block's values"))
-        rows, cells, columns = rows + count, cells + count * width, columns + width
-    sizes = (rows, MAX_ROWS, "rows"), (cells, MAX_CELLS, "cells"), (columns, MAX_COLUMNS, "columns")
-    for size, most, what in sizes:
-        if size > most:
-            raise TooLargeError(f"the bundle has {size:,} {what}; the limit is {most:,}")
+def _shape(fields: list[Any]) -> tuple[int, int]:
+    _, names, times, _, values, _ = fields
+    rows = len(_list(names, "a block's sensors")) * len(_list(times, "a block's times"))
+    return rows, len(COLUMNS) + len(_list(values, "a block's values"))
 
 
 def _block(fields: list[Any], cover: Cover, planes: _Planes) -> Block:
@@ -143,8 +130,7 @@ def _check_rows(columns: dict[str, NDArray[np.int32]]) -> None:
 
 def _history(value: Any, cover: Cover) -> list[Entry]:
     time, reach, sensor, kind, model, previous, detail, learner, seq = _table(value, 9, "the history")
-    if len(time) > MAX_EVENTS:
-        raise TooLargeError(f"the bundle has {len(time):,} events; the limit is {MAX_EVENTS:,}")
+    limits.check(len(time), limits.MAX_EVENTS, "events")
     time = _sums(time, *TIMES, "an event's time")
     since = list(map(sub, time, _whole(reach, -INT53, INT53, "an event's start")))
     _whole(since, *TIMES, "an event's start")

@@ -67,10 +67,17 @@ def sender(data: bytes, kind: Kind) -> Sender:
     if len(data) != size:
         fault = "is cut short" if len(data) < size else "runs on past its end"
         raise FormatError(f"the {what} {fault}: it has {len(data):,} bytes, not {size:,}")
-    name = data[HEAD.size : HEAD.size + name_size].decode(errors="surrogateescape")
-    if not is_name(name):
+    if not (name := named_gateway(data)):
         raise FormatError(f"the {what} names no gateway")
     return Sender(name, key_id.hex())
+
+
+def named_gateway(start: bytes) -> str | None:
+    """The name in an envelope, of which the start is enough."""
+    if not start.startswith(MAGIC) or len(start) < HEAD.size:
+        return None
+    name = start[HEAD.size : HEAD.size + start[HEAD.size - 1]].decode(errors="surrogateescape")
+    return name if is_name(name) else None
 
 
 def unseal(data: bytes, kind: Kind, key: Key) -> bytes:

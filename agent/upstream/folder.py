@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from agent.errors import UserError
-from agent.upstream.envelope import MAX_BYTES, TAG_BYTES, Kind, sender
+from agent.upstream.envelope import HEAD, MAX_BYTES, TAG_BYTES, Kind, named_gateway, sender
 
 SUFFIXES = {Kind.BUNDLE: ".bundle", Kind.RECEIPT: ".receipt", Kind.SNAPSHOT: ".models"}
 
@@ -48,3 +48,9 @@ def write(folder: Path, data: bytes, kind: Kind) -> Path:
     finally:
         os.close(descriptor)
     return path
+
+
+def gateway_of(path: Path) -> str | None:
+    """Whose file this says it is, if anyone's. Others' bundles need not be read through."""
+    with path.open("rb") as file:
+        return named_gateway(file.read(HEAD.size + 255))

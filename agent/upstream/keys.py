@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,3 +69,30 @@ def read_key(path: Path) -> Key:
     except (ValueError, TypeError, KeyError, RecursionError):
         pass  # the cause is left out: it could quote the secret
     raise UserError(f"{path} is not a gateway's key, or is damaged: `odin-hub add-gateway` writes one")
+
+
+def load_key(directory: Path) -> Key:
+    """The key of the gateway in `directory`."""
+    path = directory / KEY_FILE
+    if not path.exists():
+        remedy = "make one with `odin-hub add-gateway`, and give it to `odin-agent init --key-file`"
+        raise UserError(f"there is no {KEY_FILE} in {directory}: {remedy}")
+    keep_private(path)
+    return read_key(path)
+
+
+def keep_private(path: Path) -> None:
+    """A secret that was copied into place by hand is often readable by all."""
+    with suppress(OSError):
+        if path.stat().st_mode & 0o077:
+            path.chmod(0o600)
+
+
+def install_key(directory: Path, key: Key) -> None:
+    """Make this the gateway's key, in place of any other."""
+    new = directory / f"{KEY_FILE}.new"
+    new.unlink(missing_ok=True)
+    write_key(new, key)
+    if os.geteuid() == 0:  # the service must be able to read it
+        os.chown(new, directory.stat().st_uid, directory.stat().st_gid)
+    new.replace(directory / KEY_FILE)

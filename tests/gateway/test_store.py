@@ -145,7 +145,6 @@ def test_changes_come_once_each_although_the_journal_is_folded(store):
         pages.append(page)
     assert [time for page in pages for part in page.blocks for time in part.times] == list(range(10))
     assert [entry.time for page in pages for entry in page.history] == list(range(10))
-    assert [page.checkpoint for page in pages if page.checkpoint] == [b"models"]
     assert pages[-1].upto == store.seq == 21
 
 

@@ -1,0 +1,1 @@
+"""MQTT: neighbours' readings in, results out. Needs the extra `mqtt`."""
