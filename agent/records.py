@@ -23,8 +23,8 @@ def header(columns: Sequence[str], as_json: bool) -> bytes:
 
 def history_lines(entries: Sequence[Entry], as_json: bool) -> list[bytes]:
     lines = []
-    for entry in entries:
-        times = iso_times(np.array([entry.time, entry.since]))
+    stamps = iso_times(np.array([time for entry in entries for time in (entry.time, entry.since)], np.int64))
+    for entry, *times in zip(entries, stamps[::2], stamps[1::2], strict=True):
         models = [None if model < 0 else model for model in (entry.model, entry.previous)]
         cells = [*times, entry.sensor or None, entry.kind, *models, entry.detail or None]
         lines.append(_line([_cell(*pair, as_json) for pair in zip(HISTORY, cells, strict=True)], as_json))
