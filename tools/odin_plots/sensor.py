@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from agent.core import COLUMNS, LEVELS, SOURCES
+from agent.core import COLUMNS, LEVELS, MAX_READING, SOURCES
 from agent.store import Entry
 from odin_plots import colours
 from odin_plots.canvas import FONT, WIDE, canvas, notice, panel
@@ -117,7 +117,7 @@ def _draw_values(axes: Axes, pixels: _Pixels, columns: dict[str, Array], breakpo
     top = 1.05 * min(
         np.fmax.reduce(high, initial=top), 1.5 * top
     )  # a wide interval must not flatten the rest
-    edges = np.minimum([0, *(tenths / 10 for tenths in breakpoints), top], top)
+    edges = np.minimum([0, *_level_edges(columns, breakpoints), top], top)
     strip = [[(1.003, a), (1.003, b), (1.02, b), (1.02, a)] for a, b in pairwise(edges)]
     place = axes.get_yaxis_transform()
     levels = PolyCollection(strip, facecolors=colours.LEVEL_COLOURS, lw=0, transform=place, clip_on=False)
@@ -128,6 +128,16 @@ def _draw_values(axes: Axes, pixels: _Pixels, columns: dict[str, Array], breakpo
     axes.annotate(
         "µg/m³", (0, 1), (2 - LEFT, 10), "axes fraction", "offset points", size=FONT, c=colours.MUTED
     )
+
+
+def _level_edges(columns: dict[str, Array], breakpoints: Sequence[int]) -> list[float]:
+    """The breakpoints, moved where the rows show that their levels were made with others."""
+    pm25, levels = (columns[name][:: 1 + len(columns[name]) // 20_000] for name in ("pm25", "level"))
+    edges = []
+    for level, tenths in enumerate(breakpoints, 1):
+        above = pm25[levels >= level].min(initial=MAX_READING)
+        edges.append(min(max(tenths, pm25[levels < level].max(initial=0) + 1), above) / 10)
+    return sorted(edges)
 
 
 def _draw_models(axes: Axes, pixels: _Pixels, models: Array) -> None:

@@ -1,0 +1,3 @@
+from odin_hub.cli import main
+
+raise SystemExit(main())

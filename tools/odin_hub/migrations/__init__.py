@@ -1,0 +1,1 @@
+"""The database's versions, for Alembic. A migration that has been released is never edited."""
