@@ -1,7 +1,6 @@
 import cython
 
 from agent.core.adwin cimport Adwin
-from agent.core.dbdm cimport Dbdm
 from agent.core.detector cimport Detector
 from agent.core.history cimport History
 from agent.core.lesson cimport Lesson

@@ -2,7 +2,6 @@
 
 from agent.core.adwin import Adwin
 from agent.core.checkpoint import Transfer
-from agent.core.dbdm import Dbdm
 from agent.core.detector import Detector
 from agent.core.history import (
     CONCEPT,
@@ -45,8 +44,12 @@ class Learner:
         self.window = window = Window(features, recipe.window, slots)
         self.history = History()
         self.detector: Detector = Detector()
-        if recipe.detector != "none":
-            self.detector = Dbdm() if recipe.detector == "dbdm" else Adwin()
+        if recipe.detector == "adwin":
+            self.detector = Adwin()
+        elif recipe.detector == "dbdm":
+            from agent.core.dbdm import Dbdm  # only now, to spare a board's heap
+
+            self.detector = Dbdm()
         self.shift = Shift(window, first_mark, 48)
         self.lesson = Lesson(repository, window)
         # A part that is switched off shares the active tree in place of its own, and never touches it.

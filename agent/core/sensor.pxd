@@ -6,7 +6,6 @@ from agent.core.interval cimport Interval
 from agent.core.linear_method cimport LinearMethod
 from agent.core.method cimport Method
 from agent.core.neighbours cimport Neighbours
-from agent.core.paper_method cimport PaperMethod
 from agent.core.town cimport Town
 
 cdef int ABOVE, ABSENT, BELOW, GOOD, LARGEST, ONE, TOP

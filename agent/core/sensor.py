@@ -10,7 +10,6 @@ from agent.core.linear_method import LinearMethod
 from agent.core.method import Method
 from agent.core.neighbours import Neighbours
 from agent.core.options import Options
-from agent.core.paper_method import PaperMethod
 from agent.core.scales import ABOVE, ABSENT, BELOW, FLAGS, GOOD, LARGEST, ONE
 from agent.core.town import Town
 
@@ -23,7 +22,12 @@ class Sensor:
         self.patience = options.patience
         self.health = Health()
         self.neighbours = Neighbours(options.neighbours)
-        self.method: Method = PaperMethod(options) if options.method == "paper" else LinearMethod(options)
+        if options.method == "paper":
+            from agent.core.paper_method import PaperMethod  # only now, to spare a board's heap
+
+            self.method: Method = PaperMethod(options)
+        else:
+            self.method = LinearMethod(options)
         self.interval = Interval()
         self.verdict = GOOD  # on this step's reading
         self.known = False  # has it ever given a good reading?
