@@ -6,9 +6,17 @@ from collections.abc import Sequence
 from agent.cli import dispatch
 
 COMMANDS = {
+    "report": "one HTML page: how good the estimates are in your town, and what the models mean",
+    "evaluate": "hide readings, and compare the estimates with those of other methods",
+    "conditions": "relate the models' history to the weather or the time of day",
     "stream": "test, then train, on a labelled CSV file or a built-in stream",
+    "synthetic": "the paper's experiments on its RBF and TREE streams",
+    "town": "how well the models follow the wind in the emulated town",
+    "tune": "search the gateway's settings on a record, and write them if they beat the defaults",
+    "parts": "what each part of the learner is worth: every one switched on and off",
+    "reproduce": "the experiments of the DBDM, DVFDTc and AML4S papers",
 }
-EXTRA = {"distributed", "jinja2", "joblib", "matplotlib", "river", "scipy", "sklearn"}
+EXTRA = {"distributed", "jinja2", "joblib", "matplotlib", "river", "scipy", "sklearn", "tomlkit"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

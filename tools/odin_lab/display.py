@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from agent.batch.summary import printable
+
 Figures = dict[str, Any]
 
 
@@ -31,11 +33,6 @@ def cell(value: object, pattern: str = ".3f") -> str:
     if isinstance(value, float):
         return "–" if math.isnan(value) else format(value, pattern)
     return "–" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def printable(text: str) -> str:
-    """A name from a file must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def show(figures: Figures, grids: Iterable[Grid], as_json: bool) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, compress
 from pathlib import Path
@@ -10,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent.batch.summary import printable
 from agent.errors import UserError
 from agent.files import Report, headings
+from agent.files.header import MAX_COLUMNS, SEPARATORS, TITLE_LINES
 from agent.files.model import Array
 from agent.files.numbers import NOTHING, UNDECIDED, UNREADABLE, Numbers
-from agent.files.tables import MAX_COLUMNS, SEPARATORS, TITLE_LINES
 from agent.files.text import Block, blocks, columns, open_bytes, split_line
 from agent.progress import Progress
-from odin_lab.display import printable
 
 EMPTY = {*NOTHING, "?"}
 FEW = 32  # distinct numbers among words may be categories, such as 2, 4 and "more"
@@ -50,12 +51,12 @@ class Sheet(NamedTuple):
     def numbers(self, at: int) -> Array | None:
         """NaN where a cell is empty. None if the column holds categories."""
         cells = self.columns[at]
-        try:
-            values = np.array([cell if cell.strip().lower() not in EMPTY else "nan" for cell in cells], float)
-            return np.where(np.isinf(values), np.nan, values)
-        except ValueError:
-            context = chain.from_iterable(column[:100] for column in self.columns)
-            values = Numbers().parse([cells], len(cells), context)[:, 0]
+        for spelled in (cells, ("nan" if cell.strip().lower() in EMPTY else cell for cell in cells)):
+            with suppress(ValueError):  # `Numbers` is slower, and made for the range of concentrations
+                values = np.fromiter(map(float, spelled), float, len(cells))
+                return np.where(np.isinf(values), np.nan, values)
+        context = chain.from_iterable(column[:100] for column in self.columns)
+        values = Numbers().parse([cells], len(cells), context)[:, 0]
         for row in np.flatnonzero(values == UNDECIDED)[:1]:
             raise UserError(
                 f"{self.path}, line {self.lines[row]}: {cells[row]!r} may have a decimal comma "

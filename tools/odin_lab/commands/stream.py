@@ -10,8 +10,7 @@ from odin_lab.detectors import DETECTORS
 from odin_lab.display import Figures, Grid, cell, show
 from odin_lab.streams import METHODS, STREAMS, Setup, Stream, built_in, score
 from odin_lab.streams.files import read_stream
-
-MAX_ROWS = 20_000_000
+from odin_lab.streams.generators import MAX_ROWS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,8 +49,10 @@ def run(args: argparse.Namespace) -> int:
     if args.detector and all(METHODS[method].library for method in methods):
         raise UserError(f"--detector is for the core's methods, not for {methods[0]}")
     setup = Setup(args.seed, args.detector, progress=len(methods) == 1)
+    if len(methods) == 1:  # the workers are free for its own searches
+        setup = setup._replace(workers=workers(args))
     tasks = [partial(score, stream, method, setup, args.labelled, args.cache) for method in methods]
-    results = workers(args).run("learning", tasks)
+    results = [tasks[0]()] if setup.workers else workers(args).run("learning", tasks)
     figures = results[0] if len(results) == 1 else {"methods": dict(zip(methods, results, strict=True))}
     show({"stream": args.file, **figures}, [_grid(args.file, stream, results)], args.json)
     return 0

@@ -59,7 +59,7 @@ class Dynse:
 
 
 def dynse(stream: Stream, setup: Setup) -> Outcome:
-    values, rows = _numeric(stream), len(stream.labels)
+    values, rows = numeric(stream), len(stream.labels)
     labelled = np.flatnonzero(stream.labels >= 0)
     wanted = np.ones(rows, bool) if setup.wanted is None else setup.wanted
     predictions, models = np.full((2, rows), -1, np.int32)
@@ -73,7 +73,7 @@ def dynse(stream: Stream, setup: Setup) -> Outcome:
     return Outcome(predictions, models, len(pickle.dumps(learner)))
 
 
-def _numeric(stream: Stream) -> Array:
+def numeric(stream: Stream) -> Array:
     """Distances need numbers: a column for each value of a category, and the last value for a missing one."""
     columns = []
     for at, column in enumerate(stream.values.T):

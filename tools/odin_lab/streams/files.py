@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from agent.core import MAX_CLASSES
 from agent.errors import UserError
 from agent.files.model import Array
 from odin_lab.sheet import Sheet, read_sheet
 from odin_lab.streams.model import Stream
-
-MAX_CLASSES = 256
 
 
 def read_stream(path: Path, context: str | None = None) -> Stream:
@@ -23,8 +22,8 @@ def read_stream(path: Path, context: str | None = None) -> Stream:
     labels, classes = _codes(sheet, label)
     if not 1 <= len(classes) <= MAX_CLASSES:
         raise UserError(
-            f"{path}: the last column, {sheet.header[label]!r}, is the label and must have 1 to {MAX_CLASSES} "
-            f"different values, but has {len(classes):,}"
+            f"{path}: the last column, {sheet.header[label]!r}, is the label and must have "
+            f"1 to {MAX_CLASSES} different values, but has {len(classes):,}"
         )
     values, categorical = np.empty((len(labels), len(features))), []
     for position, at in enumerate(features):

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from agent.files.model import Array
 from odin_lab.streams.model import Stream
 
-ROWS = 50_000
+ROWS, MAX_ROWS = 50_000, 20_000_000
 CONCEPTS = 3
 SEGMENTS = 9  # each concept comes three times
 GRADUAL = 4000 / ROWS  # the width of a gradual change

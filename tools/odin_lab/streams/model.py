@@ -7,6 +7,7 @@ import numpy as np
 
 from agent.core import Event, Options
 from agent.files.model import Array
+from odin_lab.jobs import Workers
 
 UNLABELLED = -1
 CHUNK = 4096
@@ -43,6 +44,7 @@ class Setup(NamedTuple):
     options: Options | None = None  # of the core, for the methods that are built on it
     wanted: Array | None = None  # (rows,) the predictions that will be looked at; None is all
     progress: bool = False  # a slow method may draw a bar: no other is showing
+    workers: Workers | None = None  # for a method that has parallel work of its own
 
 
 class Outcome(NamedTuple):

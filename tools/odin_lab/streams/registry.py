@@ -28,6 +28,15 @@ METHODS = {
     "river-adaptive-tree": Method("streams.peers:adaptive_tree", "River's Hoeffding adaptive tree", "river"),
     "river-forest": Method("streams.peers:forest", "River's adaptive random forest", "river"),
     "dynse": Method("streams.dynse:dynse", "DYNSE with KNORA-Eliminate, on decision trees", "scikit-learn"),
+    "batch-forest": Method(
+        "streams.batch_forest:batch_forest", "a random forest trained once", "scikit-learn"
+    ),
+    "rdp": Method("papers.rdp:rdp", "RDP: DBDM, and a graph of stored models searched in order"),
+    "fan": Method("papers.methods:fan", "Fan's choice among old and new data at a drift"),
+    "dvfdtc": Method("papers.dvfdtc:dvfdtc", "DVFDTc with SWDA, for streams with few labels"),
+    "dvfdtc-real-only": Method("papers.methods:dvfdtc_real_only", "the same without self-labelled rows"),
+    "aml4s": Method("papers.aml4s:aml4s", "AML4S: searches River's pipelines anew after a drift"),
+    "aml4s-full": Method("papers.aml4s:aml4s_full", "the same, trying all 657 each time"),
 }
 
 # Each is "module:name" below odin_lab, of a function (seed, rows=its own length) -> Stream.
@@ -36,6 +45,10 @@ STREAMS = {
     "rbf-gradual": "streams.generators:rbf_gradual",
     "tree-abrupt": "streams.generators:tree_abrupt",
     "tree-gradual": "streams.generators:tree_gradual",
+    "rbf-steady": "papers.steady:rbf_steady",
+    "loan-2": "papers.loan:loan_2",
+    "loan-3": "papers.loan:loan_3",
+    "loan-4": "papers.loan:loan_4",
 }
 
 

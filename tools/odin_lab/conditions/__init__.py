@@ -1,0 +1,1 @@
+"""What the history of active models says about the weather and the time of day."""

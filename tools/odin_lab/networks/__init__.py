@@ -1,0 +1,1 @@
+"""Sensor networks: hide readings, have each method estimate them, and score the estimates."""
