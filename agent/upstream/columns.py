@@ -10,7 +10,6 @@ from agent.store.block import WIDTH
 
 EMPTY = -1
 PLANES = 5  # which cells are filled, then the four bytes of each filled one
-CENTRE = 128  # added to each difference, so that a small one of either sign leaves the upper bytes zero
 BASES = {  # a column is written as its distance from the one that it follows closely
     **dict.fromkeys(("low", "high", "raw", "pm1", "pm10", "pm25_cf1", "pm25x"), "pm25"),
     **dict.fromkeys(("pm1_cf1", "pm1x"), "pm1"),
@@ -39,14 +38,12 @@ def _planes(column: Series, base: Series | None, empty: int) -> list[bytes]:
     masks = [_filled(series, empty) for series in column]
     cells = _keep(column, masks)
     size = len(cells)
-    ones = int.from_bytes(b"\1\0\0\0" * (size // 4), "little")
-    signs = ones << 31
+    signs = int.from_bytes(b"\0\0\0\x80" * (size // 4), "little")
     numbers = int.from_bytes(cells, "little")
     if base:
         numbers = _subtract(numbers, int.from_bytes(_keep(base, masks), "little"), signs)
     before = (numbers << 32) & ((1 << 8 * size) - 1)
-    changes = _subtract(_subtract(numbers, before, signs), ones * (2**32 - CENTRE), signs)
-    data = changes.to_bytes(size, "little")
+    data = _zigzag(_subtract(numbers, before, signs), signs).to_bytes(size, "little")
     return [b"".join(masks), *(data[position::4] for position in range(4))]
 
 
@@ -67,3 +64,9 @@ def _keep(column: Series, masks: Sequence[bytes]) -> bytes:
 def _subtract(left: int, right: int, signs: int) -> int:
     """Subtract whole arrays held as long integers, each 32 bits on their own: no borrow passes `signs`."""
     return ((left | signs) - (right ^ (right & signs))) ^ ((left ^ right ^ signs) & signs)
+
+
+def _zigzag(numbers: int, signs: int) -> int:
+    """0, -1, 1, -2 ... become 0, 1, 2, 3 ..., so that a small change leaves the upper bytes zero."""
+    negative = numbers & signs
+    return ((numbers ^ negative) << 1) ^ ((negative << 1) - (negative >> 31))

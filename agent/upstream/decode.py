@@ -15,7 +15,7 @@ from agent.core import COLUMNS, MAX_SENSORS, SOURCES
 from agent.store import NO_ROW, ROW_FLAGS, Block, Entry
 from agent.store.block import MEASURED
 from agent.upstream import limits
-from agent.upstream.columns import BASES, CENTRE, PLANES, empty_value
+from agent.upstream.columns import BASES, PLANES, empty_value
 from agent.upstream.encode import VARIES
 from agent.upstream.envelope import FormatError, Kind, TooLargeError, unseal
 from agent.upstream.keys import Key
@@ -112,7 +112,8 @@ def _column(
     filled = planes.plane(next(constants), cells) != 0
     count = int(np.count_nonzero(filled))
     octets = np.stack([planes.plane(next(constants), count) for _ in range(4)], axis=1)
-    numbers = np.cumsum(octets.view("<i4").ravel() - CENTRE, dtype=np.int32)
+    zigzag = octets.view("<u4").ravel()
+    numbers = np.cumsum(((zigzag >> 1) ^ -(zigzag & 1)).view(np.int32), dtype=np.int32)
     if count == cells:
         return numbers if base is None else numbers + base
     column = np.full(cells, empty, np.int32)

@@ -75,9 +75,9 @@ class Age(NamedTuple):
     steps: int = MATURE_STEPS  # a snapshot's
 
     def replaces(self, kept: "Age") -> bool:
-        """Within a store the log decides, not the clock. A blank card never displaces trained models."""
-        if self.store == kept.store:
-            return (self.upto, self.time) >= (kept.upto, kept.time)
+        """Later in one log is newer, whatever the clock said. A blank card displaces no trained models."""
+        if self.store == kept.store and (self.upto, self.time) >= (kept.upto, kept.time):
+            return True
         return (min(self.steps, MATURE_STEPS), self.time) >= (min(kept.steps, MATURE_STEPS), kept.time)
 
 

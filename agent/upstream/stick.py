@@ -14,7 +14,7 @@ from agent.upstream.keys import Key
 from agent.upstream.messages import Cover, Receipt, read_cover, read_receipt
 from agent.upstream.packing import Packer, confirm
 
-BUNDLE_ROWS = 200_000
+BUNDLE_ROWS = 100_000
 MOST_TOKENS = 200  # `bundle write`s whose receipts are still honoured
 
 
