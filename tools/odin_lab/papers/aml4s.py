@@ -1,19 +1,29 @@
 """AML4S: a River pipeline, searched for again after a concept drift or a data drift that hurts."""
 
+import pickle
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable
-from itertools import starmap
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 from river import drift
 
+from agent.core import Event
+from agent.core.scales import NOBODY
+from agent.errors import UserError
+from agent.progress import Progress
+from odin_lab.jobs import Workers
 from odin_lab.papers.pipelines import Choice, Pipeline, Row, settings
-from odin_lab.papers.search import Mapper, Memory, quick_search
+from odin_lab.papers.search import Contest, Memory, merit
+from odin_lab.streams.model import Outcome, Setup, Stream
+from odin_lab.streams.own import model_history
 
 MEMORY = 450  # rows that a search is run on
 FIRST_LOOK = 100  # rows after a drift for a first search, so that a stale pipeline does not serve all 450
 HURT = 0.07  # the fall in accuracy that makes a change in a feature count
+LARGEST = 1e30  # beyond this a value counts as missing: its square would poison a scaler
 
 
 class Search(NamedTuple):
@@ -22,17 +32,14 @@ class Search(NamedTuple):
     row: int  # at which the search was run
     choice: Choice
     adopted: bool
-    cpu_seconds: float  # of this process alone
+    seconds: float  # of processor time, in all processes
 
 
 class Aml4s:
-    def __init__(
-        self,
-        classes: int,
-        search: Callable[[Memory, int, Mapper], tuple[Choice, int]] = quick_search,
-        mapper: Mapper = starmap,
-    ) -> None:
-        self.classes, self.search, self.mapper = classes, search, mapper
+    """The same verbs as a River classifier. Labels run from 0; `full` tries every pipeline at each search."""
+
+    def __init__(self, classes: int, full: bool = False, workers: Workers | None = None) -> None:
+        self.classes, self.full, self.workers = classes, full, workers or Workers()
         self.pipeline = Pipeline(Choice(("", ""), settings(classes)["HoeffdingTree"][0]))
         self.memory: deque[tuple[Row, int]] = deque(maxlen=MEMORY)
         self.hits: deque[bool] = deque(maxlen=MEMORY)
@@ -40,6 +47,7 @@ class Aml4s:
         self.features: dict[object, Any] = defaultdict(drift.ADWIN)
         self.rows = 0
         self.searches: list[Search] = []
+        self.seconds_elsewhere = 0.0  # of processor time in other processes
         self.cause = "start"  # of the searches that are waiting for rows; empty if none is
         self.since, self.due = 0, FIRST_LOOK
         self.usual = 0.0  # the accuracy before a data drift
@@ -77,21 +85,65 @@ class Aml4s:
         self.since = max(self.since, self.rows - int(rows_ago))
 
     def _review(self, rows: int) -> None:
-        hits = sum(list(self.hits)[-rows:])
-        if self.cause != "data" or hits / rows < self.usual - HURT:
-            self._search(list(self.memory)[-rows:], hits)
+        hits = list(self.hits)[-rows:]
+        if self.cause != "data" or sum(hits) / rows < self.usual - HURT:
+            self._search(list(self.memory)[-rows:], merit(hits))
         self.due = MEMORY
-        if rows == MEMORY:
+        if rows > MEMORY - FIRST_LOOK:  # the rest would add too little
             self.cause = ""
 
     def _search(self, memory: Memory, to_beat: int) -> None:
-        started = time.process_time()
-        choice, hits = self.search(memory, self.classes, self.mapper)
-        if adopted := hits > to_beat:
+        start = time.process_time()
+        contest = Contest(memory, self.classes, self.workers)
+        choice, achieved = contest.full() if self.full else contest.quick()
+        seconds = time.process_time() - start + contest.seconds_elsewhere
+        self.seconds_elsewhere += contest.seconds_elsewhere
+        self.searches.append(Search(self.cause, self.since, self.rows, choice, achieved > to_beat, seconds))
+        if achieved > to_beat:
             self.pipeline, self.errors = Pipeline(choice), drift.ADWIN()
             for row, label in memory:
                 self.hits.append(self.pipeline.predict_one(row) == label)
                 self.errors.update(not self.hits[-1])
                 self.pipeline.learn_one(row, label)
-        spent = time.process_time() - started
-        self.searches.append(Search(self.cause, self.since, self.rows, choice, adopted, spent))
+
+
+def _numeric_rows(stream: Stream) -> Iterator[Row]:
+    """Most of the classifiers want a number for every feature: a category's code, or the last value seen."""
+    last = np.zeros(len(stream.features))
+    for values in stream.values:
+        last = np.where(np.abs(values) < LARGEST, values, last)
+        yield dict(enumerate(last.tolist()))
+
+
+def _events(searches: list[Search], rows: list[int]) -> list[Event]:
+    """`rows` are the stream's rows that had labels."""
+    events, model = [], 0
+    for search in searches:
+        row = rows[search.row - 1]
+        if search.cause != "start":
+            events.append(Event(row, row, "", "drift", model, NOBODY, search.cause))
+        if search.adopted:
+            model += 1
+            events.append(Event(row, row + 1, "", "new", model, model - 1))
+    return events
+
+
+def aml4s(stream: Stream, setup: Setup, full: bool = False) -> Outcome:
+    if setup.detector:
+        raise UserError("aml4s has River's ADWIN built in, so it takes no --detector")
+    method, start = Aml4s(len(stream.classes), full, setup.workers), time.process_time()
+    predictions = []
+    with Progress("learning", len(stream.labels), setup.progress) as bar:
+        for row, label in zip(_numeric_rows(stream), stream.labels.tolist(), strict=True):
+            predictions.append(method.learn_one(row, label) if label >= 0 else method.predict_one(row))
+            bar.advance(1)
+    events = _events(method.searches, np.flatnonzero(stream.labels >= 0).tolist())
+    extra = {
+        "seconds": time.process_time() - start + method.seconds_elsewhere,
+        "searches": [search._asdict() | {"choice": str(search.choice)} for search in method.searches],
+    }
+    models, size = model_history(events, len(predictions)), len(pickle.dumps(method.pipeline))
+    return Outcome(np.array(predictions, np.int32), models, size, events, extra)
+
+
+aml4s_full = partial(aml4s, full=True)

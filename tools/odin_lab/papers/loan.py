@@ -2,13 +2,17 @@
 
 A data drift moves the salaries; a concept drift changes the bank's rules.
 
->>> rows, labels = loan(classes=3, seed=1)
->>> rows.shape, sorted(set(labels.tolist()))
+>>> stream = loan(classes=3, seed=1)
+>>> stream.values.shape, sorted(set(stream.labels.tolist()))
 ((20000, 8), [0, 1, 2])
 """
 
+from functools import partial
+
 import numpy as np
-from numpy.typing import NDArray
+
+from agent.files.model import Array
+from odin_lab.streams.model import Stream
 
 FEATURES = ("salary", "commission", "age", "education", "zip_code", "house_value", "loan_years", "loan")
 CRISIS, NORMAL, GROWTH = range(3)
@@ -36,18 +40,15 @@ CONCEPT_DRIFTS = {
     18_000: CRISIS,
 }
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 
-
-def states(schedule: dict[int, int], rows: int) -> Ints:
+def states(schedule: dict[int, int], rows: int) -> Array:
     """The state of the economy at each row."""
     spell = np.searchsorted(list(schedule), np.arange(rows) % PERIOD, side="right") - 1
     return np.array(list(schedule.values()))[spell]
 
 
-def loan(classes: int = 2, rows: int = PERIOD, seed: int = 0) -> tuple[Floats, Ints]:
-    """Applications with the columns FEATURES, and the bank's answers: 0 declines, `classes - 1` approves."""
+def loan(classes: int = 2, seed: int = 0, rows: int = PERIOD) -> Stream:
+    """The bank's answers run from 0, declined, to `classes - 1`, approved. The context is its policy."""
     rng = np.random.default_rng(seed)
     economy = states(DATA_DRIFTS, rows)
     salary = rng.uniform(np.choose(economy, (10e3, 20e3, 30e3)), np.choose(economy, (40e3, 60e3, 80e3)))
@@ -56,14 +57,16 @@ def loan(classes: int = 2, rows: int = PERIOD, seed: int = 0) -> tuple[Floats, I
     house = (9 - zip_code) * rng.uniform(100e3, 200e3, rows)
     amount = 10e3 + house * rng.uniform(0, 0.75, rows)
     table = np.column_stack([salary, commission, age, education, zip_code, house, years, amount])
-    return table, decide(table, states(CONCEPT_DRIFTS, rows), classes)
+    policy = states(CONCEPT_DRIFTS, rows)
+    answers = decide(table, policy, classes).astype(np.int32)
+    return Stream(list(FEATURES), table, answers, list(map(str, range(classes))), context=policy)
 
 
-def decide(table: Floats, policy: Ints, classes: int) -> Ints:
+def decide(table: Array, policy: Array, classes: int) -> Array:
     """The first rule that fits an application answers it. `policy` is the bank's state at each row."""
     salary, commission, age, _, _, house, years, amount = table.T
 
-    def by(crisis: float, normal: float, growth: float) -> Floats:
+    def by(crisis: float, normal: float, growth: float) -> Array:
         return np.array([crisis, normal, growth], float)[policy]
 
     income = (salary + by(0, 0.5, 1) * commission) / 1000  # thousands, as are the thresholds below
@@ -95,3 +98,6 @@ def decide(table: Floats, policy: Ints, classes: int) -> Ints:
             ((age < 30) & (income >= by(27, 17, 10)), 1),
         ]
     return np.select([fits for fits, _ in rules], [answer for _, answer in rules], 0)
+
+
+loan_2, loan_3, loan_4 = (partial(loan, classes) for classes in (2, 3, 4))

@@ -21,7 +21,7 @@ SELECTORS: dict[str, Callable[[], Any] | None] = {
 }
 
 # The first value of each parameter makes the setting that stands for its classifier in the quick search.
-TREE = {"grace_period": (50, 100, 200), "delta": (1e-5, 1e-6, 1e-7)}
+TREE: dict[str, tuple[float, ...]] = {"grace_period": (50, 100, 200), "delta": (1e-5, 1e-6, 1e-7)}
 CLASSIFIERS: dict[str, tuple[Callable[..., Any], dict[str, tuple[float, ...]]]] = {
     "ALMA": (linear_model.ALMAClassifier, {"p": (2, 1, 3), "alpha": (0.9, 0.8)}),
     "LogisticRegression": (
