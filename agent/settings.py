@@ -10,6 +10,7 @@ import tomli
 
 from agent import settings_links
 from agent.core import LEVELS, MAX_READING, METHODS, Options
+from agent.core.options import DETECTORS
 from agent.errors import UserError
 from agent.settings_sensors import Sensor, sensors_and_ports
 from agent.settings_table import Table
@@ -108,8 +109,8 @@ def _options(settings: Table) -> Options:
     table = settings.table("learner", [name for name in defaults if name != "breakpoints"])
     chosen: dict[str, Any] = dict(table.values, breakpoints=_breakpoints(settings))
     for name in table.values:
-        if name == "method":
-            chosen[name] = table.choice(name, METHODS)
+        if name in ("method", "detector"):
+            chosen[name] = table.choice(name, METHODS if name == "method" else DETECTORS)
         elif isinstance(defaults[name], bool):
             chosen[name] = table.boolean(name, False)
         elif name in Options.LIMITS:

@@ -27,6 +27,10 @@ UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dir_argument(parser)
+    add_selection(parser)
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--output", "-o", type=Path, default=Path("-"), help=".csv or .jsonl, .gz too (default: print CSV)")
     add(
@@ -69,12 +73,12 @@ def run(args: argparse.Namespace) -> int:
         sheets = read(store, args.since, args.until, args.sensor, args.readings, damaged.append)
         if args.history:
             lines = (records.history_lines(entries, as_json) for entries in _history(store, args))
-            count = _write(args.output, inputs, records.header(records.HISTORY, as_json), lines)
+            count = write_lines(args.output, inputs, records.header(records.HISTORY, as_json), lines)
         elif args.readings:
             lines = (records.reading_lines(sheet, as_json) for sheet in sheets)
-            count = _write(args.output, inputs, records.header(records.READINGS, as_json), lines)
+            count = write_lines(args.output, inputs, records.header(records.READINGS, as_json), lines)
         else:
-            count = output.write_results(args.output, map(_rows, sheets), inputs)
+            count = output.write_results(args.output, map(sheet_rows, sheets), inputs)
     if str(args.output) != "-":
         print(f"Wrote {count:,} {'events' if args.history else 'rows'} to {args.output}", file=sys.stderr)
     for span in damaged:
@@ -96,7 +100,7 @@ def _check_sensors(store: Store, wanted: Sequence[str]) -> None:
             raise UserError(f"the store has no sensor {name!r}{hint if hint.isprintable() else ''}")
 
 
-def _rows(sheet: Sheet) -> output.Rows:
+def sheet_rows(sheet: Sheet) -> output.Rows:
     steps, sensors = sheet.written.shape
     times, places = sheet.times.repeat(sensors), np.tile(np.arange(sensors), steps)
     results = sheet.results.reshape(-1, WIDTH)
@@ -117,7 +121,7 @@ def _history(store: Store, args: argparse.Namespace) -> Iterator[list[Entry]]:
     return (wanted[first : first + 10_000] for first in range(0, len(wanted), 10_000))
 
 
-def _write(path: Path, inputs: Iterable[Path], header: bytes, batches: Iterable[list[bytes]]) -> int:
+def write_lines(path: Path, inputs: Iterable[Path], header: bytes, batches: Iterable[list[bytes]]) -> int:
     count = 0
     with output.whole_file(path, inputs) as file:
         file.write(header)
@@ -125,3 +129,6 @@ def _write(path: Path, inputs: Iterable[Path], header: bytes, batches: Iterable[
             file.write(b"".join(lines))
             count += len(lines)
     return count
+
+
+_rows, _write = sheet_rows, write_lines

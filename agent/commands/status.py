@@ -13,7 +13,18 @@ from agent.store import Store
 VERDICTS = ("ok", "warning", "critical")  # by exit code, as Nagios and its kin read it
 LOSS_NEWS = 86400  # seconds for which a loss is a warning
 LOW_DISK = 50_000_000
-HEADINGS = ("SENSOR", "PM2.5", "SOURCE", "READING", "AGE", "HEALTH", "MODEL", "GAP ERROR", "IN INTERVAL")
+HEADINGS = (
+    "SENSOR",
+    "PM2.5",
+    "SOURCE",
+    "READING",
+    "AGE",
+    "HEALTH",
+    "MODEL",
+    "NEXT",
+    "GAP ERROR",
+    "IN INTERVAL",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -118,7 +129,7 @@ def _table(sensors: list[dict[str, Any]]) -> str:
 
 def _row(sensor: dict[str, Any]) -> tuple[str, ...]:
     def cell(key: str, form: str) -> str:
-        return "-" if sensor[key] is None else form.format(sensor[key])
+        return "-" if sensor.get(key) is None else form.format(sensor[key])
 
     interval = f" ({sensor['low']} to {sensor['high']})" if sensor["low"] is not None else ""
     return (
@@ -129,6 +140,7 @@ def _row(sensor: dict[str, Any]) -> tuple[str, ...]:
         "-" if sensor["age"] is None else span(sensor["age"]),
         sensor["health"],
         cell("model", "{}"),
+        cell("next_model", "{}"),
         cell("error_percent", "{:.0f}%"),
         cell("coverage_percent", "{:.0f}%"),
     )

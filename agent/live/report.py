@@ -62,6 +62,10 @@ def _sensor(agent: "Agent", name: str, row: list[int] | None, overdue: float) ->
         health = "silent" if agent.timeline.monotonic - agent.started > overdue else "waiting"
     pm25, level, source, low, high, *_ = row if row and not agent.learner.idle else [-1, -1, 0, -1, -1]
     sensor = agent.settings.sensors.get(name, Sensor(name))
+    base = agent.learner.members[name].base
+    model, next_model = (
+        None if id_ in (None, -1) else id_ + base for id_ in (described["model"], described["next"])
+    )
     return {
         "name": name,
         "health": health,
@@ -72,7 +76,8 @@ def _sensor(agent: "Agent", name: str, row: list[int] | None, overdue: float) ->
         "high": high / 10 if high >= 0 else None,
         "last_reading": reading,
         "last_heard": None if heard is None else round(heard),
-        "model": described["model"] + agent.learner.members[name].base if described["model"] >= 0 else None,
+        "model": model,
+        "next_model": next_model,
         "error_percent": described["error"],
         "coverage_percent": described["coverage"],
         "latitude": sensor.latitude,

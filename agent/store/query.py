@@ -55,28 +55,47 @@ def read(
         spans = store.spans(start, stop - 1)
         if not spans:
             return
-        amendments = _Amendments(store, spans)
-        waiting: list[Sheet] = []
-        for position, span in enumerate(spans):
-            try:
-                block = store.block(span.seq, values)
-            except DamagedError:
-                if damaged is None:
-                    raise
-                damaged(span)
-            else:
-                names = sorted(name for name in block.names if sensors is None or name in sensors)
-                if names:
-                    sheet = _sheet(block)
-                    amendments.apply(sheet, block.learner)
-                    waiting.append(sheet.only(names))
-            # No later block reaches back before this time, so what lies before it is final.
-            final = spans[position + 1].start if position + 1 < len(spans) else stop
-            if final > start:
-                parts = [part for sheet in waiting if len((part := sheet.between(start, final)).times)]
-                if parts:
-                    yield merge(parts)
-                waiting, start = [sheet for sheet in waiting if sheet.times[-1] >= final], final
+        kinds = (*AMENDING, "clock")
+        query = f"SELECT * FROM history WHERE seq > ? AND time >= ? AND since <= ? AND kind IN {kinds}"
+        bounds = min(span.first_seq for span in spans), spans[0].start, max(span.stop for span in spans)
+        entries = list(map(Entry._make, store.sql(query + " ORDER BY seq", *bounds)))
+        yield from final_rows(
+            spans, lambda span: store.block(span.seq, values), entries, start, stop, sensors, damaged
+        )
+
+
+def final_rows(
+    spans: Sequence[Span],
+    fetch: Callable[[Span], Block],
+    entries: Sequence[Entry],
+    start: int,
+    stop: int,
+    sensors: Collection[str] | None = None,
+    damaged: Callable[[Span], None] | None = None,
+) -> Iterator[Sheet]:
+    """What `read` gives, for blocks kept anywhere. `spans` go by `start`, `entries` by `seq`."""
+    amendments = _Amendments(entries)
+    waiting: list[Sheet] = []
+    for position, span in enumerate(spans):
+        try:
+            block = fetch(span)
+        except DamagedError:
+            if damaged is None:
+                raise
+            damaged(span)
+        else:
+            names = sorted(name for name in block.names if sensors is None or name in sensors)
+            if names:
+                sheet = _sheet(block)
+                amendments.apply(sheet, block.learner)
+                waiting.append(sheet.only(names))
+        # No later block reaches back before this time, so what lies before it is final.
+        final = spans[position + 1].start if position + 1 < len(spans) else stop
+        if final > start:
+            parts = [part for sheet in waiting if len((part := sheet.between(start, final)).times)]
+            if parts:
+                yield merge(parts)
+            waiting, start = [sheet for sheet in waiting if sheet.times[-1] >= final], final
 
 
 def blank(names: Sequence[str], times: NDArray[np.int64]) -> Sheet:
@@ -119,12 +138,8 @@ def _sheet(block: Block) -> Sheet:
 
 
 class _Amendments:
-    def __init__(self, store: Store, spans: Sequence[Span]) -> None:
-        """`spans` are the blocks to be amended, earliest first."""
-        kinds = (*AMENDING, "clock")
-        query = f"SELECT * FROM history WHERE seq > ? AND time >= ? AND since <= ? AND kind IN {kinds}"
-        bounds = min(span.first_seq for span in spans), spans[0].start, max(span.stop for span in spans)
-        self.entries = list(map(Entry._make, store.sql(query + " ORDER BY seq", *bounds)))
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = [entry for entry in entries if entry.kind in AMENDING or entry.kind == "clock"]
         reach = [(entry.since, entry.time, entry.learner) for entry in self.entries]
         self.since, self.time, self.learner = np.array(reach, np.int64).reshape(-1, 3).T.copy()
 

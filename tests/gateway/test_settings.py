@@ -35,6 +35,13 @@ def test_the_manual_covers_every_key():
     assert [key for key in keys - {"breakpoints", *settings.TABLES} if f"`{key}`" not in page] == []
 
 
+def test_every_option_of_the_learner_can_be_set():
+    flipped = {name: not value for name, value in Options().as_dict().items() if isinstance(value, bool)}
+    text = "".join(f"{name} = {str(value).lower()}\n" for name, value in flipped.items())
+    options = settings.parse(f'[learner]\ndetector = "DBDM"\nrate = 9\n{text}').options
+    assert options == Options(detector="dbdm", rate=9, **flipped)
+
+
 def test_levels():
     assert settings.parse('levels = "EPA2012"').options.breakpoints == LEVELS["epa2012"]
     assert settings.parse("levels = [12.1, 25, 50, 75, 150]").options.breakpoints == (
