@@ -18,10 +18,12 @@ class RiverDetector(Detector):
     losses of 0 and 255 pass through unchanged.
     """
 
+    _owed: int
+
     def __init__(self, name: str) -> None:
         from river.drift import binary
 
-        self._make = getattr(binary, RIVER_DETECTORS[name])
+        self._name, self._make = name, getattr(binary, RIVER_DETECTORS[name])
         self.reset()
 
     def update(self, loss: int) -> bool:
@@ -32,6 +34,9 @@ class RiverDetector(Detector):
     def reset(self) -> None:
         self._detector = self._make()
         self._owed = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return RiverDetector, (self._name,), self.__dict__  # the compiled base class cannot be pickled
 
 
 def choose(name: str | None, options: Options) -> tuple[Options, Callable[[], Detector] | None]:

@@ -1,8 +1,10 @@
 """Independent jobs, run on this machine's cores or on a Dask cluster."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
+from uuid import uuid4
 
 from agent.errors import UserError
 from agent.progress import Progress
@@ -26,24 +28,26 @@ class Workers(NamedTuple):
 
     @contextmanager
     def _results(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Iterator[Result]]:
-        if not self.scheduler and (self.jobs == 1 or len(tasks) < 2):
+        if self.scheduler:  # not through joblib, which would run here what a cluster of one core should
+            with _client(self.scheduler) as client:
+                futures = [client.submit(task, key=f"odin-lab-{uuid4()}") for task in tasks]
+                yield (future.result() for future in futures)
+        elif self.jobs == 1 or len(tasks) < 2:
             yield (task() for task in tasks)
-            return
-        import joblib
-
-        calls = [joblib.delayed(task)() for task in tasks]
-        if self.scheduler:
-            with _client(self.scheduler), joblib.parallel_config(backend="dask"):
-                yield joblib.Parallel(n_jobs=-1, return_as="generator")(calls)
         else:
+            import joblib
+
             processes = min(self.jobs or joblib.cpu_count(), len(tasks))
-            yield joblib.Parallel(n_jobs=processes, return_as="generator")(calls)
+            yield joblib.Parallel(processes, return_as="generator")(joblib.delayed(task)() for task in tasks)
 
 
 def _client(address: str) -> Any:
     from distributed import Client
 
     try:
-        return Client(address, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise UserError(f"no Dask scheduler answers at {address}: {error}") from None
+    if not client.nthreads():  # type: ignore[no-untyped-call]
+        print(f"odin-lab: waiting for a worker to join {address}", file=sys.stderr)
+    return client

@@ -4,6 +4,8 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from agent.errors import UserError
 from odin_lab.arguments import add_common_arguments, names, share, whole, workers
 from odin_lab.detectors import DETECTORS
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="the true concept: not a feature, but what C-F1 is measured against",
     )
+    add("--time", metavar="COLUMN", help="when each row arrived: not a feature, but dvfdtc uses it")
     add("--detector", choices=DETECTORS, help="in place of the method's own")
     add(
         "--labelled",
@@ -60,11 +63,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _stream(args: argparse.Namespace) -> Stream:
     if Path(args.file).is_file():
-        stream = read_stream(Path(args.file), args.context)
-        context = None if stream.context is None else stream.context[: args.rows]
-        stream = stream._replace(
-            values=stream.values[: args.rows], labels=stream.labels[: args.rows], context=context
-        )
+        stream = read_stream(Path(args.file), args.context, args.time)
+        stream = Stream._make(part[: args.rows] if isinstance(part, np.ndarray) else part for part in stream)
     elif args.file.lower() in STREAMS:
         stream = built_in(args.file.lower(), args.seed, args.rows)
     else:

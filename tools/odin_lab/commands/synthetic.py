@@ -51,13 +51,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--seeds", type=whole(1, 10_000), default=30, metavar="N", help="runs, from --seed on (default: 30)")
     add(
-        "--gradual-seeds",
-        type=whole(1, 10_000),
-        metavar="N",
-        help="runs on gradual streams (default: --seeds)",
+        "--peer-seeds",
+        type=_peer_seeds,
+        action="append",
+        default=[],
+        metavar="[STREAM=]N",
+        help="run other libraries' methods, which are slow, on the first N seeds only; may be repeated",
     )
     add("--rows", type=whole(1000, MAX_ROWS), metavar="N", help="of each stream (default: 50,000)")
     add_common_arguments(parser, cache=True)
+
+
+def _peer_seeds(text: str) -> tuple[str, int]:
+    stream, _, count = text.rpartition("=")
+    return stream and names(STREAMS)(stream)[0], whole(1, 10_000)(count)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -65,21 +72,30 @@ def run(args: argparse.Namespace) -> int:
     detectors = SIGNALLING if "all" in args.detector else list(dict.fromkeys(args.detector))
     variants: list[Variant] = [(method, None) for method in methods]
     variants += [(method, detector) for detector in detectors for method in REPAIRED]
-    seeds = {
-        name: (args.gradual_seeds if "gradual" in name else None) or args.seeds
-        for name in args.stream or PAPER_STREAMS
-    }
+    own = [variant for variant in variants if not METHODS[variant[0]].library]
+    streams, seeds = (
+        list(dict.fromkeys(args.stream or PAPER_STREAMS)),
+        range(args.seed, args.seed + args.seeds),
+    )
+    limits = {"": args.seeds} | dict(args.peer_seeds)
     tasks = [
-        partial(_run, name, args.seed + offset, args.rows, variants, args.cache)
-        for name, count in seeds.items()
-        for offset in range(count)
+        partial(
+            _run,
+            name,
+            seed,
+            args.rows,
+            variants if seed - args.seed < limits.get(name, limits[""]) else own,
+            args.cache,
+        )
+        for name in streams
+        for seed in seeds
     ]
     results = iter(workers(args).run("learning", tasks))
     figures = {}
-    for name, count in seeds.items():
-        runs = [next(results) for _ in range(count)]
+    for name in streams:
+        runs = [next(results) for _ in seeds]
         figures[name] = {
-            "seeds": list(range(args.seed, args.seed + count)),
+            "seeds": list(seeds),
             "methods": {method: _summary(runs, (method, None), (methods[0], None)) for method in methods},
             "detectors": {
                 detector: {
@@ -101,12 +117,13 @@ def _run(
 
 def _summary(runs: list[dict[Variant, Figures]], variant: Variant, first: Variant) -> Figures:
     """Means over the seeds; and how far the first variant leads, seed by seed, with a standard error."""
-    summary: Figures = {
+    runs = [run for run in runs if variant in run]
+    summary: Figures = {"runs": len(runs)} | {
         measure: mean(run[variant][measure] for run in runs)
         for measure in ("accuracy", *MEASURES, "models", "seconds")
     }
     for measure in MEASURES:
-        leads = np.array([run[first][measure] - run[variant][measure] for run in runs])
+        leads = np.array([run[first][measure] - run[variant][measure] for run in runs if first in run])
         error = float(leads.std(ddof=1)) / len(leads) ** 0.5 if len(leads) > 1 else None
         summary[f"{measure}_behind"] = {"mean": mean(leads), "error": error}
     return summary
@@ -117,6 +134,7 @@ def _grids(figures: Figures, first: str, detectors: list[str]) -> Iterator[Grid]
         rows = [
             [
                 method,
+                found["runs"],
                 *(found[measure] for measure in MEASURES),
                 *(
                     None if method == first else _lead(found[f"{key}_behind"])
@@ -127,7 +145,7 @@ def _grids(figures: Figures, first: str, detectors: list[str]) -> Iterator[Grid]
             ]
             for method, found in stream["methods"].items()
         ]
-        header = ["Method", *MEASURES.values(), "Kappa 150 behind", "C-F1 behind", "Models", "CPU s"]
+        header = ["Method", "Seeds", *MEASURES.values(), "Kappa 150 behind", "C-F1 behind", "Models", "CPU s"]
         yield Grid(f"{name}, seeds {stream['seeds'][0]} to {stream['seeds'][-1]}", header, rows)
     for measure, title in MEASURES.items() if detectors else ():
         rows = [

@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         partial(_run, seed, args.days, args.sensors, args.failing, methods, args.detector) for seed in seeds
     ]
     runs = workers(args).run("emulating", tasks)
-    figures = {
+    figures: Figures = {
         method: {key: metrics.mean(run[method][key] for run in runs) for key in runs[0][method]}
         | {"c_f1_by_seed": [run[method]["c_f1"] for run in runs]}
         for method in methods

@@ -83,7 +83,8 @@ def _accuracies(models: Array, readings: Array, levels: Array, shuffled: bool, s
             "model": votes.argmax(axis=2),
             "all_models": votes.sum(axis=0).argmax(axis=1),
             "readings": forest.fit(features[train], levels[train]).predict(features[test]),
-            "majority": prior.argmax(),
+            # Of the whole record: what is commonest outside a block of time tends to be rare inside it.
+            "majority": np.bincount(levels).argmax(),
         }
         for name, guess in guesses.items():
             right[name] += float(np.mean(guess == levels[test])) * len(test) / len(levels)
@@ -97,9 +98,10 @@ def relation_grid(title: str, found: Figures) -> Grid:
             own["c_f1"],
             own["c_f1_of_one_model"],
             *(
-                f"{own['accuracy'][key]:.1%} ({cell(own['accuracy_shuffled'][key], '.1%')})"
-                for key in PREDICTORS
+                f"{own['accuracy'][key]:.1%} ({own['accuracy_shuffled'][key]:.1%})"
+                for key in list(PREDICTORS)[:-1]
             ),
+            cell(own["accuracy"]["majority"], ".1%"),
         ]
         for name, own in found.items()
     ]

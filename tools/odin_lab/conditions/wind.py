@@ -49,7 +49,7 @@ def wind_plot(sensor: str, models: Array, direction: Condition, speed: Condition
         figure.legend(
             loc="center right", frameon=False, fontsize=FONT, labelcolor=colours.INK, handletextpad=0
         )
-    title = f"{plain(sensor, 24)}: wind direction, and {plain(speed.name, 24)} from the middle"
+    title = f"{plain(sensor, 24)}: where the wind comes from. The radius is {plain(speed.name, 24)}."
     figure.text(0.02, 0.96, title, size=FONT, color=colours.MUTED)
     return figure
 

@@ -88,7 +88,7 @@ def kriging(question: Question) -> Array:
             values = readings[rows][:, present].T
             surface = RBFInterpolator(places[present], values, smoothing=NUGGET, kernel="linear", degree=0)
             estimates[rows] = surface(np.zeros((1, 3)))[0]
-    return np.maximum(estimates, 0)
+    return estimates.clip(min=0)
 
 
 PLAIN: dict[str, Callable[[Question], Array]] = {

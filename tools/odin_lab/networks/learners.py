@@ -25,7 +25,7 @@ def paper_stream(trial: Trial, sensor: int) -> Stream:
     values = np.column_stack([others, others[before], levels[before]])
     labels = np.where(np.isnan(own), -1, levels).astype(np.int32)
     features, classes = (list(map(str, range(count))) for count in (values.shape[1], LEVEL_COUNT))
-    return Stream(features, values, labels, classes, warm_up=trial.warm_up / len(own))
+    return Stream(features, values, labels, classes)
 
 
 def learn(trial: Trial, sensor: int, method: str, cache: Path | None) -> Estimates:

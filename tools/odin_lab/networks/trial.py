@@ -11,10 +11,10 @@ from agent.core import LEVELS, MISSING
 from agent.files.model import Array
 from odin_lab import metrics
 from odin_lab.display import Figures
+from odin_lab.streams.generators import WARM_UP
 
 GAP = 60  # steps, as in the paper
 HIDDEN = 0.1
-WARM_UP = 0.2
 PLAUSIBLE = 10_000  # tenths; a failed sensor sits far above this for weeks
 AGES = (1, 6, 16, 31, 61, 1441)  # the first age of each band, in steps
 LEVEL_COUNT = 6
@@ -80,7 +80,8 @@ def latest(known: Array) -> Array:
 
 def carried(values: Array) -> Array:
     """Each NaN replaced by the value before it; by 0 at the start."""
-    return np.nan_to_num(np.take_along_axis(values, np.maximum(latest(~np.isnan(values)), 0), axis=0))
+    last: Array = np.take_along_axis(values, np.maximum(latest(~np.isnan(values)), 0), axis=0)
+    return np.where(np.isnan(last), 0, last)
 
 
 def figures(trial: Trial, estimates: Estimates) -> Figures:

@@ -38,12 +38,13 @@ class SensorPart(NamedTuple):
 
 
 def page(record: Record, evaluation: Figures, found: Study, summary: list[str]) -> str:
-    template = files(__package__).joinpath("page.html").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     comparisons = [summary_grid("The whole record", evaluation)]
     if "sample" in evaluation:
         comparisons.append(summary_grid("A sample, with the slow methods too", evaluation["sample"]))
     wind, used = found.wind(), evaluation.get("sample", evaluation)["methods"]
-    return jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    return template.render(
         version=__version__,
         record=record,
         evaluation=evaluation,
@@ -83,8 +84,10 @@ def _sensor_grid(record: Record, evaluation: Figures) -> Grid:
         scores = own["sensors"].get(name, {})
         shares = (cell(share, ".0%") for share in (measured[at], broken[at], scores.get("accuracy")))
         rows.append([name, *shares, scores.get("kappa"), cell(scores.get("mae"), ".2f")])
+    note = "Not scored: a sensor that read above 1,000 µg/m³ for 1% of the time, or had nothing to hide."
+    note = note if len(own["sensors"]) < len(rows) else ""
     header = ["Sensor", "Measured", "Faulty", "Right level", "Kappa", "MAE µg/m³"]
-    return Grid(f"Each sensor, as estimated by {METHOD_WORDS[method]}", header, rows)
+    return Grid(f"Each sensor, as estimated by {METHOD_WORDS[method]}", header, rows, note)
 
 
 def _sensor_parts(record: Record, found: Study) -> Iterator[SensorPart]:

@@ -71,7 +71,7 @@ def _estimates(evaluation: Figures) -> Iterator[str]:
         easiest, *_, hardest = sorted(errors, key=errors.__getitem__)
         yield (
             f"Estimates are best at {easiest} ({errors[easiest]:.1f} µg/m³) and worst at {hardest} "
-            f"({errors[hardest]:.1f} µg/m³), whose readings the others can least stand in for."
+            f"({errors[hardest]:.1f} µg/m³)."
         )
 
 

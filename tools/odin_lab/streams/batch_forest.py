@@ -13,9 +13,9 @@ TRAINING = 20_000  # rows at most, as in the paper
 
 
 def batch_forest(stream: Stream, setup: Setup) -> Outcome:
-    """Trains on the warm-up's last labelled rows, or on the first ones if it has none."""
+    """Trains on the first fifth of the rows or, if none of those has a label, of the labelled rows."""
     rows, labelled = len(stream.labels), np.flatnonzero(stream.labels >= 0)
-    warm_up = round((stream.warm_up or WARM_UP) * rows)
+    warm_up = round(WARM_UP * rows)
     training = labelled[labelled < warm_up][-TRAINING:]
     training = training if len(training) else labelled[: min(warm_up, TRAINING, len(labelled) // 5)]
     predictions = np.full(rows, -1, np.int32)

@@ -6,16 +6,19 @@ import numpy as np
 
 from agent.core import MAX_CLASSES
 from agent.errors import UserError
-from agent.files.model import Array
+from agent.files.model import SECOND, Array
+from agent.files.times import parse_times, time_kind
 from odin_lab.sheet import Sheet, read_sheet
 from odin_lab.streams.model import Stream
 
+DATED = ("zoned", "datetime", "date")
 
-def read_stream(path: Path, context: str | None = None) -> Stream:
-    """The label is the last column that is not the context. Columns with words in them are categories."""
+
+def read_stream(path: Path, context: str | None = None, time: str | None = None) -> Stream:
+    """The label is the last column, context and time aside. Columns with words in them are categories."""
     sheet = read_sheet(path)
-    context_at = None if context is None else sheet.require(context)
-    *features, label = (at for at in range(len(sheet.header)) if at != context_at)
+    context_at, time_at = (None if name is None else sheet.require(name) for name in (context, time))
+    *features, label = [at for at in range(len(sheet.header)) if at not in (context_at, time_at)] or [0]
     features = [at for at in features if at or sheet.header[at]]  # R and pandas number the rows, unheaded
     if not features:
         raise UserError(f"{path}: a stream needs a feature before its label")
@@ -35,7 +38,22 @@ def read_stream(path: Path, context: str | None = None) -> Stream:
     names = [sheet.header[at] for at in features]
     names = names if len(set(names)) == len(names) else [f"{at + 1} {sheet.header[at]}" for at in features]
     concepts = None if context_at is None else _codes(sheet, context_at)[0]
-    return Stream(names, values, labels, classes, tuple(categorical), concepts)
+    times = None if time_at is None else _times(sheet, time_at)
+    return Stream(names, values, labels, classes, tuple(categorical), concepts, times=times)
+
+
+def _times(sheet: Sheet, at: int) -> Array:
+    """Dates with the year first, as seconds; or plain numbers."""
+    parsed = parse_times(sheet.columns[at])
+    if (dated := parsed.valid & ~parsed.ordered).any() and time_kind(
+        sheet.columns[at][dated.argmax()]
+    ) in DATED:
+        return np.where(dated, parsed.time / SECOND, np.nan)
+    if (numbers := sheet.numbers(at)) is None:
+        raise UserError(
+            f"{sheet.path}: {sheet.header[at]!r} must hold numbers, or times such as 2024-07-31 18:00"
+        )
+    return numbers
 
 
 def _codes(sheet: Sheet, at: int) -> tuple[Array, list[str]]:

@@ -21,6 +21,7 @@ class Stream(NamedTuple):
     categorical: tuple[int, ...] = ()  # positions in `features`
     context: Array | None = None  # (rows,) the true concept, which no method sees; -1 is unknown
     warm_up: float = 0.0  # the share of rows, at the start, that is not scored
+    times: Array | None = None  # (rows,) when each row arrived, in any unit; NaN is unknown
 
     def rows(self) -> Iterator[list[Any]]:
         """Each row as the core takes it: floats, and strings for categories."""

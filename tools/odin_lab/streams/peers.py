@@ -26,7 +26,7 @@ def run_river(model: Any, stream: Stream, setup: Setup) -> Outcome:
     return Outcome(np.array(predictions, np.int32), size=len(pickle.dumps(model)))
 
 
-def nominal(stream: Stream) -> list[str] | None:
+def nominal(stream: Stream) -> list[Any] | None:
     return [stream.features[at] for at in stream.categorical] or None
 
 

@@ -1,0 +1,188 @@
+import gzip
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from river.drift import binary
+
+from odin_lab.detectors import RIVER_DETECTORS, RiverDetector
+from odin_lab.streams import Setup, built_in, score
+from odin_lab.streams.files import read_stream
+from odin_lab.streams.scoring import timed
+
+CLEAN = "size,colour,season,label\n1.5,red,dry,yes\n,blue,dry,no\n2.25,red,wet,no\n40,,wet,yes\n"
+METHODS = [
+    "airstream",
+    "paper",
+    "hoeffding-tree",
+    "river-tree",
+    "river-adaptive-tree",
+    "river-forest",
+    "dynse",
+]
+
+
+@pytest.mark.parametrize("name", ["rbf-abrupt", "tree-abrupt", "rbf-gradual", "tree-gradual"])
+def test_built_in_streams_are_seeded_and_take_three_concepts_in_turn(name):
+    stream = built_in(name, 5)
+    assert stream.values.shape == (50_000, 7)
+    assert stream.context[np.flatnonzero(np.diff(stream.context, prepend=-1))].tolist() == [0, 1, 2] * 3
+    assert np.array_equal(stream.values, built_in(name, 5).values)
+    assert not np.array_equal(stream.labels, built_in(name, 6).labels)
+
+
+def test_a_gradual_change_mixes_the_concepts():
+    abrupt, gradual = (score(built_in(name, 1), "airstream") for name in ("tree-abrupt", "tree-gradual"))
+    assert gradual["accuracy"] < abrupt["accuracy"] - 0.03
+
+
+def test_airstream_recognises_concepts_that_a_bare_tree_mixes_up(lab):
+    found = lab.json("stream", "rbf-abrupt", "--method", "airstream,hoeffding-tree")["methods"]
+    assert found["airstream"]["c_f1"] > 0.7 > found["hoeffding-tree"]["c_f1"]
+    assert found["airstream"]["kappa_150"] > found["hoeffding-tree"]["kappa_150"]
+
+
+@pytest.mark.parametrize("method", [*METHODS, "no-change", "batch-forest"])
+def test_no_method_sees_a_label_before_predicting_it(method):
+    stream = built_in("tree-abrupt", 2, 700)
+    flipped = stream._replace(labels=np.where(np.arange(700) >= 599, 1 - stream.labels, stream.labels))
+    first, second = (timed(each, method, Setup())[0].predictions[:600] for each in (stream, flipped))
+    assert np.array_equal(first, second)
+    assert len(set(first[-200:])) == 2
+
+
+def test_hidden_labels_are_scored_but_not_learned(lab):
+    none, some = (lab.json("stream", "rbf-abrupt", "--rows", 9000, "--labelled", s) for s in ("0", "50%"))
+    assert none["scored"] == some["scored"] == 7200
+    assert none["kappa"] == 0 < some["kappa"]
+
+
+def test_a_file_needs_no_preparation_and_its_context_is_no_feature(lab, tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "stream.csv"
+    rows = [
+        f"{huge * 1e18},{tiny * 1e-9},{colour},{row // 1500 % 2},{(huge > 0.5) == (row // 1500 % 2)}"
+        for row, (huge, tiny, colour) in enumerate(
+            zip(*rng.random((2, 6000)), rng.choice(list("rgb"), 6000), strict=True)
+        )
+    ]
+    path.write_text("\n".join(["huge,tiny,colour,Concept,label", *rows]))
+    found = lab.json("stream", path, "--method", "airstream", "--context", "concept")
+    assert read_stream(path, "concept").features == ["huge", "tiny", "colour"]
+    assert found["scored"] == 6000
+    assert found["accuracy"] > 0.85
+    assert found["c_f1"] > 0.7
+    assert lab.json("stream", path)["c_f1"] is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n"),
+        "\ufeffMy stream,,,\nExported,2024,,\n\n" + CLEAN.replace("no\n", "no\n,,,\n\n"),
+        CLEAN.replace("\n", ",\n").replace("red", '"red"').replace("\n,blue", "\nNA, blue"),
+        CLEAN.replace("2.25", "size,colour,season,label\n2.25"),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    (path := tmp_path / "stream.csv.gz").write_bytes(gzip.compress(text.encode()))
+    stream = read_stream(path, "season")
+    np.testing.assert_array_equal(stream.values, [[1.5, 0], [np.nan, 1], [2.25, 0], [40, np.nan]])
+    assert (stream.categorical, stream.classes) == ((1,), ["yes", "no"])
+    assert (stream.labels.tolist(), stream.context.tolist()) == ([0, 1, 1, 0], [0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("times", [("10", "70"), ("1970-01-01 00:00:10", "1970-01-01T00:01:10Z")])
+def test_the_time_is_no_feature(tmp_path, times):
+    (path := tmp_path / "stream.csv").write_text("when,a,label\n{},1,x\n{},2,y\n".format(*times))
+    stream = read_stream(path, time="when")
+    assert (stream.features, stream.times.tolist()) == (["a"], [10, 70])
+
+
+def test_a_file_without_a_header_loses_no_row(tmp_path):
+    (path := tmp_path / "stream.csv").write_text("0.5,,1\n0.25,7,1.0\n3,8,0\n")
+    assert read_stream(path).labels.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", [], "found no table"),
+        ("a,label\n", [], "no rows"),
+        (CLEAN, ["--context", "wind"], "no column 'wind'"),
+        ("a,label\n1,x\n", ["--context", "a"], "needs a feature"),
+        ("a,b\n" + "".join(f"1,{row}\n" for row in range(300)), [], "is the label"),
+        ('a,label\n"1,234",x\n', [], "decimal comma"),
+        (CLEAN, ["--method", "river-tree", "--detector", "ddm"], "--detector is for"),
+    ],
+)
+def test_bad_input_names_its_cause(lab, tmp_path, text, options, message):
+    (path := tmp_path / "stream.csv").write_text(text)
+    assert message in lab.error("stream", path, *options)
+
+
+def test_the_no_change_accuracy_of_the_electricity_stream(lab, field):
+    found = lab.json("stream", field / "streams/elec.csv.gz", "--method", "no-change")
+    assert found["accuracy"] == pytest.approx(0.853, abs=5e-4)
+
+
+@pytest.mark.parametrize("name", RIVER_DETECTORS)
+def test_rivers_detectors_get_a_classifiers_errors_unchanged(name):
+    errors = (np.random.default_rng(0).random(4000) < np.repeat([0.1, 0.6], 2000)).tolist()
+    ours, theirs = RiverDetector(name), getattr(binary, RIVER_DETECTORS[name])()
+    signals = [ours.update(255 * error) for error in errors]
+    assert signals == [theirs.update(error) or theirs.drift_detected for error in errors]
+    assert any(signals[2000:])
+
+
+def test_the_detector_is_the_one_chosen(lab):
+    run = ["stream", "rbf-abrupt", "--rows", 18000, "--method", "airstream-no-repair", "--detector"]
+    assert lab.json(*run, "hddm-w")["events"]["drift"] > 0
+    assert "drift" not in lab.json(*run, "none")["events"]
+
+
+def test_only_other_libraries_results_are_cached(lab, tmp_path):
+    run = ["stream", "rbf-abrupt", "--rows", 900, "--method", "airstream,dynse", "--cache", tmp_path]
+    first = lab.json(*run)["methods"]["dynse"]
+    assert lab.json(*run)["methods"]["dynse"] == first  # even the time taken
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(entry.read_bytes()[:100])
+    assert lab.json(*run)["methods"]["dynse"]["kappa"] == first["kappa"]
+    lab.json(*run, "--seed", 1)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_synthetic_experiment_is_the_mean_of_single_runs(lab):
+    run = [
+        "synthetic",
+        "--stream",
+        "rbf-abrupt",
+        "--seed",
+        4,
+        "--seeds",
+        2,
+        "--rows",
+        9000,
+        "--detector",
+        "ddm",
+    ]
+    found = lab.json(*run, "--method", "airstream,no-change")["streams"]["rbf-abrupt"]
+    singles = [lab.json("stream", "rbf-abrupt", "--seed", seed, "--rows", 9000)["c_f1"] for seed in (4, 5)]
+    assert found["methods"]["airstream"]["c_f1"] == pytest.approx(np.mean(singles), abs=1e-5)
+    assert found["methods"]["no-change"]["kappa_150_behind"]["mean"] > 0
+    fewer = lab.json(*run, "--method", "airstream,river-tree", "--peer-seeds", "rbf-abrupt=1")["streams"][
+        "rbf-abrupt"
+    ]
+    assert [own["runs"] for own in fewer["methods"].values()] == [2, 1]
+    assert "| ddm " in lab.text(*run, "--method", "no-change")
+
+
+def test_without_the_extra_it_says_what_to_install():
+    program = (
+        "import sys; sys.modules['scipy'] = None; from odin_lab.cli import main; sys.exit(main(['evaluate']))"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "pip install 'odin-agent[lab]'" in result.stderr
