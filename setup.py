@@ -9,7 +9,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
 SHARED = "agent.core._cython"  # Cython's own support code, built once and not into every module
-FLAGS = ["-O2", "-g0"]
+FLAGS = ["-O3", "-g0"]
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # annotations are for mypy; the C types are in the .pxd files

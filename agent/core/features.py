@@ -58,16 +58,11 @@ class Features:
     def _consensus(self, neighbours: Neighbours, base: int) -> int:
         """A robust weighted mean of the votes. A silent neighbour is taken to lean as it last did, so the
         consensus does not jump when one drops out."""
-        least = neighbours.scatters[0]
-        for slot in range(1, self.slots):
-            if neighbours.shared[slot]:
-                least = min(least, neighbours.scatters[slot])
-        least >>= 10
         everyone = leaning = present = total = 0
         for slot in range(self.slots):
             self.weights[slot] = 0
-            if slot == 0 or neighbours.shared[slot]:
-                weight = neighbours.weight(slot, least)
+            weight = neighbours.weights[slot]
+            if weight:
                 everyone += weight
                 leaning += weight * (self.leanings[slot] >> 8)
                 if neighbours.logs[slot] != ABSENT:
@@ -77,12 +72,14 @@ class Features:
                     present += weight
                     total += weight * (self.votes[slot] - (self.leanings[slot] >> 8))
         mean = total // present
-        near = least + (least >> 2) + 16
+        near = neighbours.least + (neighbours.least >> 2) + 16
         present = total = 0
         for slot in range(self.slots):  # one round of Huber's reweighting
             if self.weights[slot]:
                 vote = self.votes[slot] - (self.leanings[slot] >> 8)
-                weight = self.weights[slot] * near // max(abs(vote - mean), near) + 1
+                weight = self.weights[slot]
+                if abs(vote - mean) > near:
+                    weight = weight * near // abs(vote - mean) + 1
                 present += weight
                 total += weight * vote
         return total // present + leaning // everyone

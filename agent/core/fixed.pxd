@@ -2,6 +2,7 @@ import cython
 
 cdef int LOG_OFFSET, MAX_READING, ONE
 cdef int[::1] _OCTAVE
+cdef int[::1] _DAY
 
 @cython.locals(i=int)
 cpdef void fill(int[::1] values, int value)
@@ -16,5 +17,4 @@ cpdef int ln(int log)
 cpdef int log_of(int reading)
 @cython.locals(rest=int, i=int, stride=int, mantissa=int)
 cpdef int reading_of(int log)
-@cython.locals(half=int, height=int)
 cpdef int wave(int minute)

@@ -92,9 +92,17 @@ def reading_of(log: int) -> int:
     return clamp((((mantissa << (log // ONE)) + (1 << 12)) >> 13) - LOG_OFFSET, 0, MAX_READING)
 
 
+def _day() -> "array[int]":
+    table = ints(288)
+    for i in range(144):  # two parabolas are close enough to a sine
+        table[i] = i * (144 - i) * ONE // (72 * 72)
+        table[144 + i] = -table[i]
+    return table
+
+
+_DAY = _day()
+
+
 def wave(minute: int) -> int:
-    """Close to ONE × the sine of the time of day: two parabolas."""
-    minute %= 1440
-    half = minute % 720
-    height = half * (720 - half) * ONE // (360 * 360)
-    return height if minute < 720 else -height
+    """About ONE × the sine of the time of day."""
+    return _DAY[minute // 5 % 288]

@@ -9,8 +9,8 @@ from agent.core.scales import ABOVE, AGES, ONE
 
 WIDEST = 16 * ONE  # times the typical error
 LARGEST_ERROR = 3 * ONE
-MEMORY = 512  # rehearsed steps
-CARD_MEMORY = 2048
+MEMORY = 192  # rehearsed steps
+CARD_MEMORY = 1024
 LONGEST = 256  # rehearsal; beyond it the interval grows by a fixed share for each doubling of the age
 PACE = 24
 
@@ -51,7 +51,7 @@ class Interval:
         size = min(abs(error), LARGEST_ERROR) << 8
         self.rehearsed = min(self.rehearsed + 1, CARD_MEMORY)
         ages = age_class(age)
-        pace = max(PACE * 2 // (ages + 2), 1)
+        pace = max(PACE * 4 // (ages + 4), 1)
         inside = 1 << 20
         for side in range(2):
             at = 2 * ages + side
@@ -60,7 +60,7 @@ class Interval:
                 inside = 0
             else:
                 self.multiples[at] = max(self.multiples[at] - pace, ONE >> 2)
-        self.lately += (size - self.lately) // min(self.rehearsed + 2, 48)
+        self.lately += (size - self.lately) // min(self.rehearsed + 2, 20)
         self.usually += (size - self.usually) // min(self.rehearsed + 2, MEMORY)
         self.error += (size - self.error) // self.rehearsed
         self.covered += (inside - self.covered) // self.rehearsed

@@ -17,17 +17,30 @@ from agent.core.history import (
     History,
 )
 from agent.core.lesson import Lesson
-from agent.core.old_data import OldData
 from agent.core.recipe import Recipe
 from agent.core.repair import Repair
 from agent.core.repository import Repository
 from agent.core.scales import ABSENT, FULL_LOSS, LARGEST, NOBODY
-from agent.core.self_training import SelfTraining
 from agent.core.shift import Shift
 from agent.core.tree import Tree
 from agent.core.window import Window
 
+LEAST_RISE = 12  # losses that follow the air wander, and a detector signals rises too small to matter
 EVERY = 4  # rows between looks at a contest that is not due yet
+
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent.core.old_data import OldData
+    from agent.core.self_training import SelfTraining
+
+
+def _detector(name: str) -> Detector:
+    if name == "dbdm":
+        from agent.core import dbdm
+
+        return dbdm.Dbdm()
+    return Adwin() if name == "adwin" else Detector()
 
 
 class Learner:
@@ -39,27 +52,25 @@ class Learner:
 
     def __init__(self, recipe: Recipe, trees: "list[Tree]", features: int, first_mark: int) -> None:
         self.recipe = recipe
+        self.trees = trees
         slots = recipe.models + 1
         self.repository = repository = Repository(trees[:slots], recipe.graph)
         self.window = window = Window(features, recipe.window, slots)
         self.history = History()
-        self.detector: Detector = Detector()
-        if recipe.detector == "adwin":
-            self.detector = Adwin()
-        elif recipe.detector == "dbdm":
-            from agent.core.dbdm import Dbdm  # only now, to spare a board's heap
-
-            self.detector = Dbdm()
-        self.shift = Shift(window, first_mark, 48)
+        self.detector: Detector = _detector(recipe.detector)
+        self.shift = Shift(window, first_mark, 24)
         self.lesson = Lesson(repository, window)
-        # A part that is switched off shares the active tree in place of its own, and never touches it.
-        spare = trees[slots:]
-        self.repair = Repair(recipe, repository, window, spare.pop() if recipe.repair else trees[0])
-        self.self_training = SelfTraining(
-            repository, window, spare.pop() if recipe.self_training else trees[0]
-        )
-        unchanged, enriched = spare if recipe.old_data else (trees[0], trees[0])
-        self.old_data = OldData(repository, window, unchanged, enriched)
+        self.repair = Repair(recipe, repository, window, trees[slots])
+        self.self_training: SelfTraining | None = None
+        self.old_data: OldData | None = None
+        if recipe.self_training:  # what is off is not imported either: a board holds code in its heap
+            from agent.core import self_training
+
+            self.self_training = self_training.SelfTraining(repository, window, trees[slots + 1])
+        if recipe.old_data:
+            from agent.core import old_data
+
+            self.old_data = old_data.OldData(repository, window, trees[len(trees) - 2], trees[len(trees) - 1])
         repository.admit(0)
         self.active = 0
         self.origin = 0  # the slot that was active before
@@ -87,7 +98,7 @@ class Learner:
         labelled = window.values[window.at + window.features] != ABSENT
         if not labelled and not (self.recipe.outage_switching and self.tenure):
             guess = self.predict()
-            if self.recipe.self_training:
+            if self.self_training is not None:
                 self.self_training.learn(self.active)
             return guess
         if not self.tenure:
@@ -109,9 +120,9 @@ class Learner:
             self.mistakes_lately += ((tree.mistake << 8) - self.mistakes_lately) >> 5
             self.mistakes_usually += ((tree.mistake << 8) - self.mistakes_usually) >> 9
             tree.learn(window, window.at)
-            if self.self_training.slot != NOBODY:
+            if self.self_training is not None and self.self_training.slot != NOBODY:
                 self.self_training.check(window.loss(0, self.active))
-        elif self.recipe.self_training:
+        elif self.self_training is not None:
             self.self_training.learn(self.active)
         self.tenure = min(self.tenure + 1, window.size)
         self.repair.rows = min(self.repair.rows + 1, LARGEST)
@@ -126,7 +137,7 @@ class Learner:
         loss = self.window.loss(0, self.active)
         if not self.choosing:
             if labelled:
-                self.repository.record_loss(self.active, loss)
+                self.repository.record_loss(self.active, loss, self.recipe.habit)
                 self.shift.reset()
             if self.detector.update(loss) if labelled else self.shift.update():
                 self._drift(labelled)
@@ -144,12 +155,10 @@ class Learner:
     def _drift(self, labelled: bool) -> None:
         """Start a fresh model on the rows since the drift. It will compete with the stored ones."""
         window = self.window
-        rows = self.tenure
-        if self.recipe.backdate:
-            habit = self.repository.habits[self.active] >> 8
-            rows = window.rows_since_rise(self.active, habit, self.tenure)
-            if window.total_loss(rows, self.active) < (habit + self.recipe.least_rise) * rows:
-                return
+        habit = self.repository.habits[self.active] >> 8
+        rows = window.rows_since_rise(self.active, habit, self.tenure)
+        if self.recipe.patterns and window.total_loss(rows, self.active) < (habit + LEAST_RISE) * rows:
+            return
         hurts = not self.recipe.patterns or 4 * self.mistakes_lately > 5 * self.mistakes_usually
         self._record(DRIFT, window.step(0), self.model(), -1, CONCEPT if labelled and hurts else DATA)
         self.choosing = True
@@ -157,7 +166,7 @@ class Learner:
         self.fresh_rows = rows
         self.repository.tree(self.fresh).start_after(self.repository.tree(self.active))
         self.lesson.begin(self.fresh, rows - 1, 0)
-        if self.recipe.old_data:
+        if self.old_data is not None:
             self.old_data.begin(self.active)
 
     def _judge(self) -> None:
@@ -165,7 +174,7 @@ class Learner:
         window = self.window
         rows = self.fresh_rows
         due = rows >= min(self.recipe.settle, window.size)
-        if self.recipe.old_data and not self.old_data.go_on(self.active, self.fresh, rows, self.tenure):
+        if self.old_data is not None and not self.old_data.go_on(self.active, self.fresh, rows, self.tenure):
             due = False
         if not due and window.head % EVERY:
             return
@@ -175,7 +184,7 @@ class Learner:
         if due:
             # A fresh model has had little to learn from, so it counts in its favour if the best is off form.
             fresh = window.total_loss(rows, self.fresh) + self.recipe.novelty * rows
-            if self.recipe.old_data:
+            if self.old_data is not None:
                 fresh -= max(self.old_data.enriched_lead, 0)
             self._choose(self.fresh if fresh - unusual * self.recipe.credit // 16 < least else best, rows)
         elif window.total_loss(rows, self.active) - least > self.recipe.evidence + 2 * unusual:
@@ -200,7 +209,7 @@ class Learner:
             self._begin_trials(rows, False)
             return
         since = self.window.step(0)
-        self.self_training.settle(False)
+        self._undo_self_training()
         if self.recipe.backdate:
             if slot != self.fresh:
                 rows = self.window.rows_since_overtaken(self.active, slot, self.recipe.margin, self.tenure)
@@ -231,9 +240,13 @@ class Learner:
         else:
             self.origin = self.active
         since = window.step(rows - 1) if self.recipe.backdate else self.repair.step
-        self.self_training.settle(False)
+        self._undo_self_training()
         self._undo_training(rows if self.recipe.backdate else window.size)
         self._hand_over(winner, rows, since, FALSE_POSITIVE if wrong_choice else FALSE_NEGATIVE)
+
+    def _undo_self_training(self) -> None:
+        if self.self_training is not None:
+            self.self_training.settle(False)
 
     def _undo_training(self, rows: int) -> None:
         """Revert the active model to the restore point; it relearns what came before the last `rows`."""
@@ -272,22 +285,15 @@ class Learner:
 
     def forget_feature(self, feature: int, neutral: int) -> None:
         self.window.clear_feature(feature, neutral)
-        self.repair.restore_point.forget_feature(feature)
-        self.self_training.saved.forget_feature(feature)
-        self.old_data.unchanged.forget_feature(feature)
-        self.old_data.enriched.forget_feature(feature)
-        for slot in range(self.repository.slots):
-            self.repository.tree(slot).forget_feature(feature)
+        for index in range(len(self.trees)):
+            tree: Tree = self.trees[index]
+            tree.forget_feature(feature)
 
     def transfer(self, io: Transfer) -> None:
-        for part in (self.repository, self.window, self.history, self.detector, self.shift, self.lesson):
-            part.transfer(io)
-        if self.recipe.repair:
-            self.repair.transfer(io)
-        if self.recipe.self_training:
-            self.self_training.transfer(io)
-        if self.recipe.old_data:
-            self.old_data.transfer(io)
+        parts = (self.repository, self.window, self.history, self.detector, self.shift, self.lesson)
+        for part in parts + (self.repair, self.self_training, self.old_data):  # noqa: RUF005 (MicroPython)
+            if part is not None:
+                part.transfer(io)
         last = self.repository.slots - 1
         self.active = io.number(self.active, 0, last)
         self.origin = io.number(self.origin, 0, last)

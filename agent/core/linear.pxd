@@ -13,7 +13,7 @@ cdef class Linear:
     cpdef void reset(self)
     @cython.locals(i=int, start=int, total=int)
     cpdef int predict(self, int chosen, int[::1] values, int at)
-    @cython.locals(i=int, cap=int, energy=int, start=int, change=int)
+    @cython.locals(i=int, cap=int, energy=int, start=int, change=int, weight=int)
     cpdef void learn(self, int chosen, int[::1] values, int at, int error, int rate)
     @cython.locals(i=int, share=int, floor=int)
     cdef void _measure(self, int[::1] values, int at, int error)

@@ -8,8 +8,8 @@ from agent.core.scales import LARGEST_INPUT, WEIGHT_ONE
 
 LARGEST_WEIGHT = 4 * WEIGHT_ONE
 SMALLEST_SIZE = 16
-REFRESH = 4  # the features' sizes are sampled once in this many rows
-MEMORY = 128  # samples
+REFRESH = 8  # the features' sizes are sampled once in this many rows
+MEMORY = 64  # samples
 
 
 class Linear:
@@ -56,9 +56,8 @@ class Linear:
         start = chosen * self.features
         for i in range(self.features):
             change = (((error * self.inverses[i] >> 10) * self.normalised[i] >> 4) * step + 512) >> 10
-            self.weights[start + i] = min(
-                max(self.weights[start + i] + change, -LARGEST_WEIGHT), LARGEST_WEIGHT
-            )
+            weight = self.weights[start + i] + change
+            self.weights[start + i] = min(max(weight, -LARGEST_WEIGHT), LARGEST_WEIGHT)
 
     def _measure(self, values: "array[int]", at: int, error: int) -> None:
         share = 256 // (self.rows // REFRESH + 1) + 1 if self.rows else 256

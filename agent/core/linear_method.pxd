@@ -12,22 +12,24 @@ from agent.core.yardstick cimport Yardstick
 
 cdef int ABSENT, AGES, DEPARTURES, LARGEST_INPUT, ONE, WEIGHT_ONE, LIVE
 cdef int FROZEN, SPANS, REGIME_RESIDUAL, REMEMBERED, REGIME, CONSENSUS, SKEW
-cdef int INPUTS, SAMPLING, BLEND_RATE, NEWCOMER
+cdef int INPUTS, TURNS, BLEND_RATE, NEWCOMER
 cdef int[::1] _START
 
 
 cdef class LinearMethod(Method):
     cdef public Features features
     cdef public Yardstick yardstick
-    cdef public int rate, readings, regime, tracked
+    cdef public int rate, readings, turn, regime, tracked
     cdef public Linear tracker, blend
     cdef public int[::1] means, changes, inputs, residuals
 
-    @cython.locals(tree=LinearTree, slot=int, at=int)
     cpdef void observe(self, Neighbours neighbours, int log, int minute, int step)
+    @cython.locals(tree=LinearTree, slot=int, at=int)
+    cdef void _show_learner(self, Neighbours neighbours, int log, int step)
+    cdef LinearTree _active(self)
     cdef int _relative(self, int log)
     cdef int _track(self, int state)
-    @cython.locals(i=int)
+    @cython.locals(i=int, trust=int)
     cdef int _blend(self, int state, int tracked, int age)
     cpdef int estimate(self, int age)
     cpdef int rehearse(self, int age, int log)

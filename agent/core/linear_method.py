@@ -39,7 +39,7 @@ _START = array("i", [
     0, 0, 6, 20, 0, 30, 0, 0,
     0, 0, 2, 15, 0, 30, 0, 0,
 ])  # fmt: skip
-SAMPLING = 4  # steps between the yardstick's samples
+TURNS = 8  # steps between the yardstick's samples
 BLEND_RATE = 8
 NEWCOMER = 300  # readings after which the tracker's extra speed at the start has halved
 
@@ -68,13 +68,21 @@ class LinearMethod(Method):
         self.inputs = ints(INPUTS)
         self.residuals = ints(2 * REMEMBERED)  # live, then frozen, in logs/256
         self.readings = 0
-        self.regime = 0  # the active tree's prediction
+        self.turn = 0
+        self.regime = 0  # the active tree's prediction, once it has been asked
         self.tracked = 0  # the tracker's
 
     def observe(self, neighbours: Neighbours, log: int, minute: int, step: int) -> None:
+        self.features.update(neighbours, minute)
+        self.tracked = self._track(LIVE)
+        self.regime = ABSENT
+        self.turn = (self.turn + 1) % TURNS
+        if self.turn & 1:  # successive rows are so alike that the learner loses nothing by every other one
+            self._show_learner(neighbours, log, step)
+
+    def _show_learner(self, neighbours: Neighbours, log: int, step: int) -> None:
         features = self.features
         window = self.learner.window
-        features.update(neighbours, minute)
         copy(features.row, 0, window.values, window.at, features.count)
         at = window.at + features.count
         window.values[at] = features.centre
@@ -83,21 +91,30 @@ class LinearMethod(Method):
         for slot in range(1, features.slots):
             window.values[at + 1 + slot] = self._relative(neighbours.logs[slot])
         window.values[window.at + window.features] = label
-        tree: LinearTree = self.learner.repository.tree(self.learner.active)  # type: ignore[assignment]
+        tree: LinearTree = self._active()
         self.regime = self.learner.step(step)
-        if window.head % SAMPLING == 0:
+        if self.turn == 1:
             self.yardstick.learn(tree.pattern, tree.error)
-        self.tracked = self._track(LIVE)
+
+    def _active(self) -> LinearTree:
+        return self.learner.repository.tree(self.learner.active)  # type: ignore[return-value]
 
     def _relative(self, log: int) -> int:
-        return ABSENT if log == ABSENT else clamp(log - self.features.centre, -LARGEST_INPUT, LARGEST_INPUT)
+        return (
+            ABSENT if log == ABSENT else min(max(log - self.features.centre, -LARGEST_INPUT), LARGEST_INPUT)
+        )
 
     def _track(self, state: int) -> int:
         return clamp(self.tracker.predict(state, self.features.row, 0), -LARGEST_INPUT, LARGEST_INPUT)
 
     def _blend(self, state: int, tracked: int, age: int) -> int:
+        if self.regime == ABSENT:
+            window = self.learner.window
+            copy(self.features.row, 0, window.values, window.at, self.features.count)
+            self.regime = self._active().predict(window, window.at)
+        trust = 256 if age <= 256 else 256 * 256 // age  # beyond the longest rehearsal
         for i in range(REMEMBERED):
-            self.inputs[i] = (self.residuals[state * REMEMBERED + i] >> 8) * 256 // max(age, 256)
+            self.inputs[i] = (self.residuals[state * REMEMBERED + i] >> 8) * trust >> 8
         self.inputs[REGIME] = clamp(self.regime - tracked, -LARGEST_INPUT, LARGEST_INPUT)
         self.inputs[CONSENSUS] = -tracked
         self.inputs[SKEW] = self.tracker.error >> 9
@@ -110,7 +127,7 @@ class LinearMethod(Method):
         estimate = self._blend(FROZEN, self._track(FROZEN), age)
         ages = age_class(age)
         # The rows of one long rehearsal are much alike, so each counts for less.
-        self.blend.learn(ages, self.inputs, 0, log - estimate, BLEND_RATE * 4 // (ages + 1))
+        self.blend.learn(ages, self.inputs, 0, log - estimate, BLEND_RATE * 8 // (ages + 2))
         return estimate
 
     def learn(self, log: int) -> None:
@@ -121,8 +138,9 @@ class LinearMethod(Method):
         self.residuals[1] += ((residual << 8) - self.residuals[1]) * 5 >> 4
         self.residuals[2] += ((capped << 8) - self.residuals[2]) >> 4
         self.residuals[3] += ((capped << 8) - self.residuals[3]) >> 6
-        apart = clamp(self.tracked - self.regime, -LARGEST_INPUT, LARGEST_INPUT)
-        self.residuals[REGIME_RESIDUAL] += ((apart << 8) - self.residuals[REGIME_RESIDUAL]) >> 4
+        if self.turn & 1:
+            apart = clamp(self.tracked - self.regime, -LARGEST_INPUT, LARGEST_INPUT)
+            self.residuals[REGIME_RESIDUAL] += ((apart << 8) - self.residuals[REGIME_RESIDUAL]) >> 3
         self._teach_tracker(residual, capped)
 
     def _teach_tracker(self, residual: int, capped: int) -> None:
@@ -158,4 +176,5 @@ class LinearMethod(Method):
         self.blend.transfer(io)
         io.ints(self.means, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
         io.ints(self.residuals, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
+        self.turn = io.number(self.turn, 0, TURNS - 1)
         self.readings = io.number(self.readings, 0, ONE * 4)

@@ -19,6 +19,7 @@ cdef class LinearTree(Tree):
 
     @cython.locals(source=LinearTree)
     cpdef void start_after(self, Tree other)
+    cpdef int predict(self, Window window, int at)
     cpdef int score(self, Window window, int at)
     cpdef bint agree(self, int guess, int other)
     @cython.locals(rate=int)

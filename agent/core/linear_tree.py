@@ -10,7 +10,7 @@ from agent.core.tree import Tree
 from agent.core.window import Window
 from agent.core.yardstick import Yardstick
 
-YOUNG = 256  # a model learns twice as fast at this age, and faster before
+YOUNG = 128  # a model learns twice as fast at this age, and faster before
 
 
 class LinearTree(Tree):
@@ -36,9 +36,12 @@ class LinearTree(Tree):
         self.pattern.start_after(source.pattern)
         Tree.start_after(self, other)
 
-    def score(self, window: Window, at: int) -> int:
+    def predict(self, window: Window, at: int) -> int:
         guess = self.linear.predict(self.find_leaf(window, at), window.values, at)
-        self.guess = clamp(guess, -LARGEST_INPUT, LARGEST_INPUT)
+        return clamp(guess, -LARGEST_INPUT, LARGEST_INPUT)
+
+    def score(self, window: Window, at: int) -> int:
+        self.guess = self.predict(window, at)
         label = window.values[at + window.features]
         self.error = ABSENT if label == ABSENT else label - self.guess
         self.pattern.compare(window, at)

@@ -2,15 +2,17 @@
 
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import fill, ints
-from agent.core.scales import ABSENT, NOBODY, ONE
+from agent.core.scales import ABSENT, MAX_SENSORS, NOBODY, ONE
 from agent.core.town import Town
 
-OFFSET_MEMORY = 2048  # steps; long, so that offsets outlast any one regime
-SCATTER_MEMORY = 512
-STRANGER = 10  # shared readings before a neighbour counts in full
+SAMPLING = 4  # what changes this slowly is learned from one reading in four,
+SETTLED = 64  # once there have been this many
+OFFSET_MEMORY = 512  # samples; long, so that offsets outlast any one regime
+SCATTER_MEMORY = 160
+STRANGER = 6  # shared samples before a neighbour counts in full
 FIRST_SCATTER = ONE // 4
-ROUND = 64  # steps; after each round a candidate that is not clearly ahead is dropped
-AUDITION = 1024  # steps for which it must stay ahead, so that a passing wind does not decide
+ROUND = 24  # samples; after each round a candidate that is not clearly ahead is dropped
+AUDITION = 10 * ROUND  # for which it must stay ahead, so that a passing wind does not decide
 REACH = 11 * ONE  # the whole range of logs
 
 
@@ -26,8 +28,11 @@ class Neighbours:
         self.logs = ints(count + 2, ABSENT)  # at this step
         self.offsets = ints(count + 2)  # the mean of own log less theirs, in logs/1024
         self.scatters = ints(count + 2, FIRST_SCATTER << 10)  # the mean distance from that, in logs/1024
-        self.shared = ints(count + 2)  # readings that went into both
+        self.shared = ints(count + 2)  # samples that went into both
         self.misses = ints(count + 2)  # the distances summed over this audition
+        self.weights = ints(count + 1)  # in the consensus; 0 until something is known
+        self.least = 0  # the smallest scatter, in logs
+        self.waited = 0
         self.auditioned = 0
         self.cursor = 0  # the next sensor to consider
 
@@ -37,13 +42,13 @@ class Neighbours:
             sensor = self.sensors[slot]
             self.logs[slot] = ABSENT if sensor == NOBODY else town.logs[sensor]
 
-    def weight(self, slot: int, least: int) -> int:
-        """Up to 1024: falls with the cube of the scatter, relative to the `least` scatter."""
-        ratio = (least + 20) * 256 // ((self.scatters[slot] >> 10) + 20)
-        weight = ratio * ratio * ratio >> 14
-        return (weight >> 3 if slot == 0 or self.shared[slot] < STRANGER else weight) + 1
-
-    def learn(self, log: int) -> None:
+    def learn(self, town: Town, own: int) -> int:
+        """From the sensor's own reading. Returns the slot that changed hands, or 0."""
+        self.waited += 1
+        if self.waited < SAMPLING and self.shared[0] >= SETTLED:
+            return 0
+        self.waited = 0
+        log = town.logs[own]
         if self.sensors[self.slots] != NOBODY:
             self._audition(log)
         for slot in range(self.slots + 1):
@@ -56,6 +61,21 @@ class Neighbours:
                     cap = 3 * self.scatters[slot] + 1024
                     miss = min(max(miss, -cap), cap)
                 self.offsets[slot] += miss // shared
+        slot = self._review(town, own)
+        self.weigh()
+        return slot
+
+    def weigh(self) -> None:
+        """Weights of up to 1024, which fall with the cube of the scatter."""
+        least = self.scatters[0]
+        for slot in range(1, self.slots):
+            if self.shared[slot]:
+                least = min(least, self.scatters[slot])
+        self.least = least >> 10
+        for slot in range(self.slots):
+            ratio = min((self.least + 20) * 256 // ((self.scatters[slot] >> 10) + 20), 256)
+            weight = ratio * ratio * ratio >> (17 if slot == 0 or self.shared[slot] < STRANGER else 14)
+            self.weights[slot] = weight + 1 if slot == 0 or self.shared[slot] else 0
 
     def _audition(self, log: int) -> None:
         worst = 0
@@ -69,21 +89,22 @@ class Neighbours:
                 self.misses[slot] += worst  # silence is as bad as the worst answer
         self.auditioned += 1
 
-    def review(self, town: Town, own: int) -> int:
-        """Move the search for better neighbours on. Returns the slot that changed hands, or 0."""
+    def _review(self, town: Town, own: int) -> int:
+        """Move the search for better neighbours on."""
         candidate = self.slots
         if self.sensors[candidate] == NOBODY:
             self._invite(town, own)
             if self.sensors[candidate] == NOBODY:
                 return 0
-        worst = 1
         for slot in range(1, self.slots):
             if self.sensors[slot] == NOBODY:
                 return self._seat(slot)
-            if self._demerit(slot) > self._demerit(worst):
-                worst = slot
         if self.auditioned == 0 or self.auditioned % ROUND:
             return 0
+        worst = 1
+        for slot in range(2, self.slots):
+            if self._demerit(slot) > self._demerit(worst):
+                worst = slot
         if 3 * self.misses[candidate] >= 2 * self.misses[worst]:
             self.vacate(candidate)
         elif self.auditioned >= min(self.shared[0] >> 1, AUDITION):  # quick while there is little to lose
@@ -135,4 +156,6 @@ class Neighbours:
         io.ints(self.shared, 0, OFFSET_MEMORY)
         io.ints(self.misses, 0, 2 * REACH * AUDITION)
         self.auditioned = io.number(self.auditioned, 0, AUDITION)
-        self.cursor = io.number(self.cursor, 0)
+        self.cursor = io.number(self.cursor, 0, MAX_SENSORS)
+        self.waited = io.number(self.waited, 0, SAMPLING)
+        self.weigh()

@@ -242,7 +242,7 @@ class Network:
         interval = sensor.interval
         seats = [sensor.neighbours.sensors[slot] for slot in range(1, sensor.neighbours.slots)]
         following = learner.repository.likely_next(learner.active)
-        tried = interval.rehearsed >= 100
+        tried = interval.rehearsed >= 50
         return {
             "model": learner.model(),
             "next": None if following == NOBODY else following,
@@ -291,5 +291,6 @@ def _renumber(sensor: Sensor, moved: "list[int]") -> None:
             neighbours.sensors[slot] = moved[neighbours.sensors[slot]]
             if neighbours.sensors[slot] == NOBODY:
                 neighbours.vacate(slot)
+                neighbours.weigh()
                 if slot < neighbours.slots:
                     sensor.method.forget_slot(slot)

@@ -5,9 +5,9 @@ from agent.core.fixed import clamp, copy, ints
 from agent.core.scales import ABSENT, LARGEST_INPUT, ONE
 from agent.core.window import Window
 
-MATURE = 4096  # rows over which a pattern is averaged
+MATURE = 2048  # rows over which a pattern is averaged
 STEEPEST = 1 << 16  # a slope of 1
-DOUBT = 20_000  # rows × squared levels/256 that it takes to learn half of a slope
+DOUBT = 10_000  # rows × squared levels/256 that it takes to learn half of a slope
 TOP = 17 * ONE
 
 

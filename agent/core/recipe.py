@@ -16,8 +16,8 @@ class Recipe:
         self.outage_switching = options.outage_switching and linear
         self.self_training = options.self_training
         self.old_data = options.old_data
-        self.trees = self.models + 1 + self.repair + self.self_training + 2 * self.old_data
-        self.rate = (options.rate + 1) // 2
+        self.trees = self.models + 2 + self.self_training + 2 * self.old_data
+        self.rate = options.rate
         # The tree.
         self.leaves = 64
         self.grace = 100  # rows between attempts to split a leaf
@@ -27,7 +27,7 @@ class Recipe:
         # Choosing a model at a drift.
         self.window = 512
         self.backdate = True  # look for the row at which a change began, and act from there
-        self.least_rise = 0  # of the loss since then, for a drift to count
+        self.habit = 256
         self.settle = 24  # rows since that onset before the choice is made
         self.margin = 5  # per row, by which a stored model must beat the active one
         self.novelty = 10  # and by which a fresh model must beat the stored ones,
@@ -66,14 +66,13 @@ class Recipe:
     def _for_linear_leaves(self) -> None:
         """Air changes slowly, so successive losses are far from independent: it takes more to convince."""
         self.leaves = 6
-        self.grace = 512
+        self.grace = 256
         self.confidence = 16
         self.tie = 205
         self.least_gain = 20
-        self.window = 192
-        self.settle = 96
+        self.window = 96
+        self.settle = 48
         self.margin = 6
         self.novelty = 56
-        self.least_rise = 12
         self.credit = 3
-        self.evidence = 1500
+        self.evidence = 750

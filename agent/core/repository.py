@@ -7,7 +7,6 @@ from agent.core.tree import Tree
 
 TRANSITION = 256  # the weight that a transition adds to its edge; all edges then fade by a sixteenth
 EXPERIENCED = 4096  # rows
-HABIT = 256  # rows over which a model's usual loss is averaged
 
 
 class Repository:
@@ -70,9 +69,9 @@ class Repository:
                 best = slot
         return NOBODY if best == origin else self.ids[best]
 
-    def record_loss(self, slot: int, loss: int) -> None:
+    def record_loss(self, slot: int, loss: int, memory: int) -> None:
         self.rows[slot] = min(self.rows[slot] + 1, EXPERIENCED)
-        self.habits[slot] += ((loss << 8) - self.habits[slot]) // min(self.rows[slot], HABIT)
+        self.habits[slot] += ((loss << 8) - self.habits[slot]) // min(self.rows[slot], memory)
 
     def record_transition(self, origin: int, slot: int) -> None:
         for edge in range(self.slots * self.slots):

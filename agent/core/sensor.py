@@ -76,7 +76,7 @@ class Sensor:
 
     def _learn(self, town: Town, own: int, log: int) -> None:
         if self.neighbours.shared[0]:
-            if self.rehearsed:
+            if self.rehearsed and (self.rehearsed < 8 or self.rehearsed % 4 == 0):  # older ones change slowly
                 self.interval.learn(self.rehearsed, log - self.method.rehearse(self.rehearsed, log))
             self.method.learn(log)
             if self.rehearsed == 0 or self.rehearsed >= _REHEARSALS[self.rehearsal]:
@@ -85,8 +85,7 @@ class Sensor:
                 self.method.freeze()
                 self.interval.freeze()
             self.rehearsed += 1
-        self.neighbours.learn(log)
-        slot = self.neighbours.review(town, own)
+        slot = self.neighbours.learn(town, own)
         if slot:
             self.method.forget_slot(slot)
 
