@@ -15,12 +15,13 @@ from agent.core.window cimport Window
 
 cdef int CONCEPT, DATA, DRIFT, EVICT, FALSE_NEGATIVE, FALSE_POSITIVE, NEW
 cdef int PLAIN, REPAIR, SWITCH, ABSENT, FULL_LOSS, LARGEST, NOBODY
-cdef int EVERY
+cdef int LEAST_RISE, EVERY
 
 
 @cython.final
 cdef class Learner:
     cdef public Recipe recipe
+    cdef public list trees
     cdef public Repository repository
     cdef public Window window
     cdef public History history
@@ -42,7 +43,7 @@ cdef class Learner:
     @cython.locals(tree=Tree)
     cdef void _learn(self, bint labelled)
     cdef void _adapt(self, bint labelled)
-    @cython.locals(hurts=bint, habit=int)
+    @cython.locals(habit=int, hurts=bint)
     cdef void _drift(self, bint labelled)
     @cython.locals(due=bint, fresh=int)
     cdef void _judge(self)
@@ -52,10 +53,11 @@ cdef class Learner:
     cdef void _begin_trials(self, int rows, bint at_transition)
     @cython.locals(wrong_choice=bint, since=int, known=int, rows=int)
     cdef void _backtrack(self, int winner)
+    cdef void _undo_self_training(self)
     cdef void _undo_training(self, int rows)
     @cython.locals(is_new=bint)
     cdef void _hand_over(self, int slot, int rows, int since, int error)
     cdef void _evict(self, int slot)
     cdef void _record(self, int kind, int since, int model, int previous, int detail)
-    @cython.locals(slot=int)
+    @cython.locals(tree=Tree, index=int)
     cpdef void forget_feature(self, int feature, int neutral)

@@ -22,16 +22,16 @@ class Recipe:
         self.leaves = 64
         self.grace = 100  # rows between attempts to split a leaf
         self.confidence = 5  # ln(1/δ)
-        self.tie = 410
+        self.tie = 600
         self.least_gain = 80
         # Choosing a model at a drift.
         self.window = 512
         self.backdate = True  # look for the row at which a change began, and act from there
-        self.habit = 256
+        self.habit = 1024  # rows over which a model's usual loss is averaged
         self.settle = 24  # rows since that onset before the choice is made
         self.margin = 5  # per row, by which a stored model must beat the active one
         self.novelty = 10  # and by which a fresh model must beat the stored ones,
-        self.credit = 8  # less these sixteenths of what the best of them loses beyond its habit
+        self.credit = 16  # less these sixteenths of what the best of them loses beyond its habit
         # Repair.
         self.period = 500  # rows between restore points
         self.significance = 50  # thousandths
@@ -71,6 +71,7 @@ class Recipe:
         self.tie = 205
         self.least_gain = 20
         self.window = 96
+        self.habit = 128
         self.settle = 48
         self.margin = 6
         self.novelty = 56

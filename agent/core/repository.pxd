@@ -2,7 +2,7 @@ import cython
 
 from agent.core.tree cimport Tree
 
-cdef int FULL_LOSS, LARGEST, NOBODY, TRANSITION, EXPERIENCED, HABIT
+cdef int FULL_LOSS, LARGEST, NOBODY, TRANSITION, EXPERIENCED
 
 
 @cython.final
@@ -24,7 +24,7 @@ cdef class Repository:
     cpdef int chance(self, int origin, int slot)
     @cython.locals(slot=int)
     cpdef int likely_next(self, int origin)
-    cpdef void record_loss(self, int slot, int loss)
+    cpdef void record_loss(self, int slot, int loss, int memory)
     @cython.locals(edge=int)
     cpdef void record_transition(self, int origin, int slot)
     cpdef void undo_transition(self, int origin, int slot)
