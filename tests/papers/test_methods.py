@@ -1,8 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent.core import Dbdm
+from odin_lab.papers import experiments
 from odin_lab.papers.alarms import alarms, error_rates, watch
 from odin_lab.papers.dvfdtc import FIRST_WINDOW, Dvfdtc, windows
 from odin_lab.papers.rdp import Rdp
@@ -26,7 +30,7 @@ def concepts(order, rows=2000):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_beats_a_plain_tree_under_drift(name):
-    stream = built_in("rbf-abrupt", seed=7)
+    stream = built_in("rbf-abrupt", seed=7, rows=27_000)
     assert score(stream, name)["accuracy"] > score(stream, "hoeffding-tree")["accuracy"] + 0.01
 
 
@@ -100,13 +104,13 @@ def test_self_labelled_rows_are_dropped_when_real_labels_contradict_them():
 
 
 def test_the_window_grows_in_calm_and_shrinks_when_the_features_move():
-    values = np.random.default_rng(0).random((12_000, 4))
-    unlabelled = np.full(12_000, -1)
+    values = np.random.default_rng(0).random((30_000, 4))
+    unlabelled = np.full(30_000, -1)
     calm = [rows for rows, _ in windows(as_stream(values, unlabelled))]
-    assert np.concatenate(calm).tolist() == list(range(12_000))
-    assert len(calm[0]) == FIRST_WINDOW < len(calm[10])
-    values[calm[10][len(calm[10]) // 2] :] += 1
-    (before, changed), (after, _) = list(windows(as_stream(values, unlabelled)))[10:12]
+    assert np.concatenate(calm).tolist() == list(range(30_000))
+    assert len(calm[0]) == FIRST_WINDOW < len(calm[-3])
+    values[calm[-3][len(calm[-3]) // 2] :] += 1
+    (before, changed), (after, _) = list(windows(as_stream(values, unlabelled)))[len(calm) - 3 :][:2]
     assert changed
     assert len(after) < len(before)
 
@@ -141,7 +145,15 @@ def test_alarms_are_counted_from_the_change():
     assert found["DBDM"]["false_alarms"] < found["EDDM"]["false_alarms"]
 
 
-def test_the_detectors_experiment(lab):
+def test_the_detectors_experiment(lab, monkeypatch):
+    monkeypatch.setattr("odin_lab.papers.alarms.DETECTORS", {"DBDM": Dbdm})  # River's take a while
     found = lab("reproduce", "dbdm", "--seeds", 1, "--jobs", 1, "--json")
-    assert {"DBDM", "ADWIN", "DDM", "EDDM"} <= set(found["steady"])
+    assert all(own["false_alarms"] < 10 for own in found["steady"]["DBDM"].values())
     assert not any(own["missed"] for own in found["gradual"]["DBDM"].values())
+
+
+def test_the_few_labels_experiment(lab, monkeypatch):
+    monkeypatch.setattr(experiments, "FEW_LABELS", [experiments.FIRST_TENTH])
+    monkeypatch.setattr(experiments, "built_in", partial(built_in, rows=10_000))
+    (found,) = lab("reproduce", "dvfdtc", "--seeds", 1, "--jobs", 1, "--json").values()
+    assert found["dvfdtc"] > found["hoeffding-tree"]

@@ -13,7 +13,7 @@ from support import agent
 
 @pytest.fixture(scope="module")
 def table():
-    return town_table(seed=4, days=8, sensors=6)[0]
+    return town_table(seed=4, days=6, sensors=5)[0]
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,7 @@ def test_bad_input_is_named_and_nothing_is_lost(lab, record, tmp_path):
 
 
 def test_parts_has_a_row_for_every_switch(lab, record):
-    found = lab("parts", record, "--towns", 1, "--days", 6, "--jobs", 1, "--json")
+    found = lab("parts", record, "--towns", 1, "--days", 4, "--jobs", 1, "--json")
     assert list(found) == ["hour"]  # neither record is long enough for outages of a week
     rows = found["hour"]
     switches = {name for name, value in Options().as_dict().items() if isinstance(value, bool)}

@@ -24,7 +24,7 @@ def windows(stream: Stream) -> Iterator[tuple[Array, bool]]:
     """SWDA: the rows of each window, and whether the features changed in it. No label is looked at."""
     window = Window(len(stream.features), 2 * FIRST_WINDOW, 1)
     shift, encoder = Shift(window, 0, FIRST_WINDOW), classifier_for(stream).encoder
-    start, arrivals = 0, _arrivals(getattr(stream, "times", None))
+    start, arrivals = 0, _arrivals(stream.times)
     for number, row in enumerate(stream.values):
         if number in arrivals:
             shift.note_arrivals(arrivals[number])

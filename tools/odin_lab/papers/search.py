@@ -81,4 +81,5 @@ class Contest:
         for name, (merits, process, seconds) in zip(heats, self.workers.run("searching", tasks), strict=True):
             found |= zip((Choice(name, setting) for setting in heats[name]), merits, strict=True)
             self.seconds_elsewhere += seconds * (process != os.getpid())
-        return {choice: found[choice] for choice in sorted(choices[::-1], key=lambda it: -found[it])}
+        rising = sorted(choices, key=found.__getitem__)
+        return {choice: found[choice] for choice in reversed(rising)}
