@@ -129,6 +129,3 @@ def write_lines(path: Path, inputs: Iterable[Path], header: bytes, batches: Iter
             file.write(b"".join(lines))
             count += len(lines)
     return count
-
-
-_rows, _write = sheet_rows, write_lines

@@ -66,7 +66,7 @@ def simulate(directory: Path, sensors: int, days: int, seed: int) -> Iterator[Bu
             store.append(Block(seed + 1, tuple(network.names), times, network.run(readings, minutes), values))
             store.record(dated(event, start, 60, seed + 1, 0) for event in network.take_events())
             found = changes(store, after, store.seq - after)
-            health = [Health(name, "ok", times[-1], *position, 9, 90) for name, *position in town.sites]
+            health = [Health(name, "ok", times[-1], north, east, 9, 90) for name, north, east in town.sites]
             cover = Cover(bytes.fromhex(store.identity), bytes(8), after, found.upto)
             yield Bundle(cover, found.blocks, found.history, Status(times[-1], "", 60, 0, health))
 

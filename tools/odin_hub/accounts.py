@@ -80,8 +80,8 @@ def add_reader(connection: Connection, name: str) -> str:
     return token
 
 
-def reader_of(connection: Connection, token: str) -> str | None:
-    return connection.scalar(select(readers.c.name).where(readers.c.digest == _digest(token)))
+def is_token(connection: Connection, token: str) -> bool:
+    return connection.scalar(select(readers.c.name).where(readers.c.digest == _digest(token))) is not None
 
 
 def revoke_reader(connection: Connection, name: str) -> None:

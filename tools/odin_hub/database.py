@@ -41,10 +41,10 @@ class Database:
         url = _parse(address)
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.name = str(self.file or f"{url.host or url.query.get('host', 'localhost')}/{url.database or ''}")
-        if self.file and create:
-            self.file.resolve().exists() or self.file.touch(mode=0o600)  # it holds the gateways' keys
-        elif self.file and not self.file.exists():
-            raise UserError(self._absent())
+        if self.file and not self.file.exists():
+            if not create:
+                raise UserError(self._absent())
+            self.file.touch(mode=0o600)  # it holds the gateways' keys
         self.engine = _sqlite(url) if self.file else _postgresql(url)
         try:
             self._prepare(create)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from sqlalchemy import Connection, delete, select, text
 
-from agent.store import AMENDING, Block, Entry
+from agent.store import Block, Entry
 from agent.store.query import Sheet, merge
 from agent.upstream.envelope import TooLargeError
 from odin_hub.database import insert_many
 from odin_hub.hours import HOUR, pack
-from odin_hub.log import Log
+from odin_hub.log import AMENDS, Log
 from odin_hub.schema import hours, ticks
 
 MOST_RECORDS = 4_000_000
@@ -27,7 +27,7 @@ def check_size(blocks: Iterable[Block]) -> None:
     for block in blocks:
         times = np.asarray(block.times)
         slots = HOUR // int(np.gcd.reduce(times, initial=HOUR))
-        records += (1 + np.count_nonzero(np.diff(times // HOUR))) * slots * max(len(block.names), 8)
+        records += (1 + int(np.count_nonzero(np.diff(times // HOUR)))) * slots * max(len(block.names), 8)
     if records > MOST_RECORDS:
         raise TooLargeError(f"the bundle is spread over {records:,} steps; the limit is {MOST_RECORDS:,}")
 
@@ -37,7 +37,7 @@ def update(
 ) -> None:
     """Write again every hour that these new blocks and events can change."""
     touched = [(block.times[0], block.times[-1]) for block in blocks]
-    touched += [(entry.since, entry.time) for entry in entries if entry.kind in (*AMENDING, "clock")]
+    touched += [(entry.since, entry.time) for entry in entries if entry.kind in AMENDS]
     grids: set[tuple[int, int]] = set()
     for start, stop in _stretches(touched):
         stale = hours.c.sensor_id.in_(sensor_ids.values()), hours.c.hour >= start, hours.c.hour < stop

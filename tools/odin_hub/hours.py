@@ -41,7 +41,7 @@ def pack(sheet: Sheet) -> Iterator[tuple[int, int, list[bytes]]]:
     records[~present] = 0
     opaque = records.view(f"V{RECORD.itemsize}")  # copied faster than a structure
     hours, offsets = np.divmod(sheet.times, HOUR)
-    firsts = np.flatnonzero(np.diff(hours, prepend=hours[0] - 1))
+    firsts = np.flatnonzero(np.diff(hours, prepend=hours[0] - 1)).tolist()
     steps = np.gcd(np.gcd.reduceat(offsets, firsts), HOUR).tolist()
     filled = np.logical_or.reduceat(present, firsts, axis=1).T.tolist()
     for first, last, step, has_rows in zip(firsts, [*firsts[1:], len(hours)], steps, filled, strict=True):

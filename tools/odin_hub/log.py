@@ -2,19 +2,19 @@
 
 from array import array
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import cast
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, delete, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select
 
-from agent.store import AMENDING, Block, Entry, Store, query
+from agent.store import AMENDING, Block, Entry, query
 from agent.store.database import Span
 from odin_hub.database import insert_many
 from odin_hub.schema import blocks, events
 
 SMALL_BLOCK = 8192  # rows; a block under this is extended, or frequent uploads would leave millions
 ENTRY = [events.c[name] for name in Entry._fields]
+AMENDS = (*AMENDING, "clock")
+BLOCK = select(blocks.c.data).where(blocks.c.id == bindparam("id"))
 
 
 class Log:
@@ -27,8 +27,25 @@ class Log:
     def read(
         self, start: int, stop: int, sensors: Collection[str] | None = None, values: bool = False
     ) -> Iterator[query.Sheet]:
-        """The final rows with `start` <= time < `stop`."""
-        return query.read(cast(Store, _Stretch(self, start, stop)), start, stop, sensors, values)
+        """The final rows with `start` <= time < `stop`.
+
+        A gateway that was re-imaged counts from 1 again, so two learners may share a sequence number. The
+        numbers are spread out to let the greater learner win, whichever arrived first.
+        """
+        listed = select(blocks.c.id, blocks.c.first_seq, blocks.c.start, blocks.c.stop, blocks.c.learner)
+        found = self.connection.execute(
+            listed.where(*self._overlapping(start, stop - 1)).order_by(blocks.c.start)
+        ).all()
+        order = {learner: place for place, learner in enumerate(sorted({row.learner for row in found}))}
+
+        def fetch(span: Span) -> Block:  # the span's `seq` is the block's id
+            block = Block.unpack(self.connection.execute(BLOCK, {"id": span.seq}).scalar_one(), values)
+            block.seqs = array("q", (np.asarray(block.seqs) * len(order) + order[block.learner]).tobytes())
+            return block
+
+        entries = self.history(events.c.time >= start, events.c.since < stop, events.c.kind.in_(AMENDS))
+        entries = [Entry._make((*entry[:-1], entry.seq * len(order))) for entry in entries]
+        return query.final_rows([Span(*row[:4]) for row in found], fetch, entries, start, stop, sensors)
 
     def history(self, *conditions: ColumnElement[bool]) -> list[Entry]:
         """In the order written."""
@@ -49,7 +66,7 @@ class Log:
     def add_block(self, block: Block) -> list[Block]:
         """Returns the parts that are new."""
         near = select(blocks.c.data).where(
-            *self.overlapping(block.times[0], block.times[-1]),
+            *self._overlapping(block.times[0], block.times[-1]),
             blocks.c.learner == block.learner,
             blocks.c.seq >= block.seqs[0],
             blocks.c.first_seq <= block.seqs[-1],
@@ -63,7 +80,7 @@ class Log:
             self._append(part)
         return parts
 
-    def overlapping(self, first: int, last: int) -> list[ColumnElement[bool]]:
+    def _overlapping(self, first: int, last: int) -> list[ColumnElement[bool]]:
         return [blocks.c.gateway_id == self.gateway_id, blocks.c.stop >= first, blocks.c.start <= last]
 
     def _append(self, block: Block) -> None:
@@ -80,45 +97,6 @@ class Log:
                     self.connection.execute(delete(blocks).where(blocks.c.id == row.id))
         place = (block.learner, block.seqs[0], block.seqs[-1], block.times[0], block.times[-1])
         insert_many(self.connection, blocks, [(self.gateway_id, *place, _size(block), block.pack())])
-
-
-class _Stretch:
-    """Some time of a log, with as much of a Store's interface as `query.read` uses.
-
-    A gateway that was re-imaged counts from 1 again, so two learners may share a sequence number. Numbers
-    are spread out to let the greater learner win, whichever arrived first.
-    """
-
-    def __init__(self, log: Log, start: int, stop: int) -> None:
-        self.log, self.start, self.stop = log, start, stop
-        found = select(blocks.c.id, blocks.c.first_seq, blocks.c.start, blocks.c.stop, blocks.c.learner)
-        self.rows = log.connection.execute(
-            found.where(*log.overlapping(start, stop - 1)).order_by(blocks.c.start)
-        ).all()
-        self.order = {
-            learner: place for place, learner in enumerate(sorted({row.learner for row in self.rows}))
-        }
-
-    def transaction(self, write: bool) -> AbstractContextManager[None]:
-        return nullcontext()
-
-    def spans(self, start: int, stop: int) -> list[Span]:
-        return [Span(*row[:4]) for row in self.rows]
-
-    def block(self, number: int, values: bool) -> Block:
-        block = Block.unpack(
-            self.log.connection.execute(select(blocks.c.data).where(blocks.c.id == number)).scalar_one(),
-            values,
-        )
-        spread = np.frombuffer(block.seqs, np.int64) * len(self.order) + self.order[block.learner]
-        block.seqs = array("q", spread.tobytes())
-        return block
-
-    def sql(self, *_: object) -> list[Entry]:
-        entries = self.log.history(
-            events.c.time >= self.start, events.c.since < self.stop, events.c.kind.in_([*AMENDING, "clock"])
-        )
-        return [Entry(*entry[:-1], entry.seq * len(self.order)) for entry in entries]
 
 
 def _size(block: Block) -> int:

@@ -141,10 +141,10 @@ def page_of_rows(
         times, results, origin = unpack([row[3:] for row in found])
         later = (np.array([row[0] for row in found])[origin] > after[0]) | (times > after[1])
         kept = np.flatnonzero(later & (times >= start) & (times < stop))[: limit - len(page)]
-        owners = [(row[0], row[1], row[2]) for row in found]
+        owners: list[tuple[int, str, str]] = [(row[0], row[1], row[2]) for row in found]
         page += [
             (*owners[index], row)
-            for index, row in zip(origin[kept].tolist(), rows(times[kept], results[kept]), strict=True)
+            for index, row in zip(map(int, origin[kept]), rows(times[kept], results[kept]), strict=True)
         ]
         place = (found[-1].sensor_id, found[-1].hour)
     return page

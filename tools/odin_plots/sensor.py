@@ -90,7 +90,7 @@ class _Pixels:
         self.gaps = 1 + np.flatnonzero(self.begin[1:] - self.end[:-1] > max(1.5 * self.step, self.seconds))
 
     def of(self, times: Array) -> Array:
-        return ((times - self.start) / self.seconds).astype(np.int64)
+        return np.asarray((times - self.start) / self.seconds, np.int64)
 
     def extremes(self, tenths: Array, wanted: Array) -> tuple[Array, Array]:
         """The lowest and highest wanted value of each pixel, or NaN."""
@@ -123,7 +123,7 @@ def _draw_values(axes: Axes, pixels: _Pixels, columns: dict[str, Array], breakpo
     levels = PolyCollection(strip, facecolors=colours.LEVEL_COLOURS, lw=0, transform=place, clip_on=False)
     axes.add_collection(levels, autolim=False)
     axes.set(ylim=(0, top), xticks=[])
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", color=colours.RULE, lw=1)
     axes.annotate(
         "µg/m³", (0, 1), (2 - LEFT, 10), "axes fraction", "offset points", size=FONT, c=colours.MUTED
@@ -155,7 +155,8 @@ def _draw_models(axes: Axes, pixels: _Pixels, models: Array) -> None:
             if (end - begin) / pixels.seconds > 8 + 7 * len(str(model)):
                 middle = (left + right) / 2
                 axes.text(middle, 0.45, str(model), ha="center", va="center", size=FONT - 1, c=colours.INK)
-    axes.add_collection(PolyCollection(boxes, color=fills, lw=0.3), autolim=False)
+    edges = ["white"] if len(boxes) < len(shown) / 10 else fills  # two models may share a colour
+    axes.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors=edges, lw=0.6), autolim=False)
     axes.set(ylim=(0, 2.1), yticks=[])
     axes.annotate(
         "Model", (0, 0), (1 - LEFT, 7), "axes fraction", "offset points", size=FONT, c=colours.MUTED

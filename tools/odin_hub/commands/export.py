@@ -10,11 +10,8 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from agent import output, records
-from agent.commands.export import _rows as sheet_rows
-from agent.commands.export import _write as write_lines
-from agent.commands.export import moment
+from agent.commands.export import add_selection, sheet_rows, write_lines
 from agent.errors import UserError
-from agent.store.database import FOREVER
 from odin_hub import accounts, queries
 from odin_hub.database import Database, add_database_argument
 from odin_hub.log import Log
@@ -24,15 +21,8 @@ BATCH = 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--output", "-o", type=Path, default=Path("-"), help=".csv or .jsonl, .gz too (default: print CSV)")
-    add("--since", type=moment, default=-FOREVER, metavar="TIME", help="2026-07-01T18:00, or 36h ago")
-    add("--until", type=moment, default=FOREVER, metavar="TIME", help="the first time left out")
-    add("--sensor", action="append", metavar="NAME", help="only this sensor; may be repeated")
-    add("--gateway", action="append", metavar="NAME", help="only this gateway; may be repeated")
-    kind = parser.add_mutually_exclusive_group()
-    kind.add_argument("--history", action="store_true", help="the events instead: drifts, switches, repairs")
-    kind.add_argument("--readings", action="store_true", help="what the sensors said instead: raw, PM10, ...")
+    add_selection(parser)
+    parser.add_argument("--gateway", action="append", metavar="NAME", help="only this one; may be repeated")
     add_database_argument(parser)
 
 

@@ -99,7 +99,7 @@ def _first_token(database: Database, address: str) -> str:
                 file.write(token + "\n")
     with suppress(OSError), database.transaction() as connection:
         token = path.read_text(errors="replace").strip()
-        if accounts.reader_of(connection, token):
+        if accounts.is_token(connection, token):
             if sys.stdout.isatty():
                 return f"Sign in: {address}/login?token={token}"
             return f"Sign in with the token in {path.resolve()}"

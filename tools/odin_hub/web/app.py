@@ -13,14 +13,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent import __version__
 from agent.errors import UserError
-from agent.upstream.envelope import SignatureError, TooLargeError
+from agent.upstream.envelope import FormatError, SignatureError, TooLargeError
 from odin_hub.database import Database, UnavailableError
 from odin_hub.receive import NoModelsError
 from odin_hub.web import api, fleet, intake, sensor, signin, upload
 from odin_hub.web.common import RETRY, Hub
 from odin_hub.web.render import render
 
-STATUSES = {SignatureError: 401, NoModelsError: 404, TooLargeError: 413}
+STATUSES: dict[type, int] = {SignatureError: 401, NoModelsError: 404, TooLargeError: 413}
 POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -63,6 +63,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
     elif isinstance(error, UnavailableError):
         log.error("%s", error)
         status, detail, headers = 503, "the hub cannot use its database just now", RETRY
+    elif isinstance(error, FormatError):
+        log.warning("refused a message from %s: %s", request.client and request.client.host, error)
     if request.scope["path"].startswith(("/v1/", "/api/")):
         return JSONResponse({"detail": detail}, status, headers)
     if status == 401:

@@ -44,7 +44,7 @@ _bearer = HTTPBearer(auto_error=False, description="A token from `odin-hub add-r
 
 def is_reader(hub: Hub, token: str) -> bool:
     with hub.database.transaction() as connection:
-        return accounts.reader_of(connection, token) is not None
+        return accounts.is_token(connection, token)
 
 
 def _require_reader(

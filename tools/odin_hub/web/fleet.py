@@ -15,7 +15,7 @@ from odin_plots import NARROW, Place, positions_plot
 
 STALE = 3 * 3600  # a row this old is not current, and a networked gateway this quiet is overdue
 MOST_TILES = 300  # with more sensors, each gateway is a line that leads to its own page
-MAP_WIDTH = 520
+MAP_WIDTH = 458
 
 router = APIRouter(dependencies=READERS_ONLY)
 

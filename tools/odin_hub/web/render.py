@@ -1,9 +1,11 @@
 """Templates, and the words and plots that pages are made of."""
 
+import re
 from collections.abc import Mapping
 
 from fastapi.responses import HTMLResponse, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from odin_hub.queries import iso
@@ -43,6 +45,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(ago=ago, clock=clock, health=lambda health: HEALTH.get(health, health))
+_templates.filters["code"] = lambda text: Markup(re.sub("`(.*?)`", r"<code>\1</code>", str(escape(text))))
 _templates.globals["LEVEL_NAMES"] = LEVEL_NAMES
 
 
