@@ -14,6 +14,7 @@ from odin_lab.streams.own import model_history
 SAMPLE = 50  # rows after the signal, on which stored models are tested
 DEVIATIONS = 2.33  # a one-sided test at 1%
 WINDOW = 2048  # so the most rows that a warning stores
+HABIT = 256  # rows over which a model's usual error is averaged
 
 
 class Rdp:
@@ -42,7 +43,7 @@ class Rdp:
         if self.sampled is None:
             tree.learn(window, window.at)
             if not warned:
-                self.graph.record_loss(self.active, loss)
+                self.graph.record_loss(self.active, loss, HABIT)
             if self.detector.update(loss):
                 self.events.append(Event(number, number, "", "drift", self._model(), NOBODY, "concept"))
                 self.sampled = 0
