@@ -45,11 +45,11 @@ def run(args: argparse.Namespace) -> int:
         if args.action == "write":
             _write(stick, args.all)
         elif stick.early:
-            remedy = "`odin-agent bundle write` puts what is missing on the stick again"
+            remedy = "run `odin-agent bundle write` and take the stick to the hub again"
             stick.notes.append(
                 f"{stick.early:,} receipt(s) must wait for that of an earlier bundle: {remedy}"
             )
-    for note in stick.notes:
+    for note in dict.fromkeys(stick.notes):
         print(note, file=sys.stderr)
     return 1 if args.action == "ack" and stick.notes else 0
 

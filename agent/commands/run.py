@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda number, _: signals.append(number))
     notify(f"EXTEND_TIMEOUT_USEC={START_SECONDS * 10**6}")
-    link = _mqtt_link(args.dir, chosen)
+    link = _mqtt_link(args.dir, chosen, clock)
     agent = Agent(args.dir, chosen, clock, [link.readings] if link and link.mqtt.subscribe else [])
     agent.turn()
     agent.commit(with_open_step=True)
@@ -69,11 +69,11 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _mqtt_link(directory: Path, chosen: settings.Settings) -> "Link | None":
+def _mqtt_link(directory: Path, chosen: settings.Settings, clock: SystemClock) -> "Link | None":
     if not chosen.mqtt:
         return None
     try:
         from agent.mqtt.link import Link  # only if asked for: it brings in TLS, which is large
     except ImportError:
         raise UserError("[mqtt] in the settings needs paho-mqtt 2: pip install 'odin-agent[mqtt]'") from None
-    return Link(directory, chosen, chosen.mqtt)
+    return Link(directory, chosen, chosen.mqtt, clock)

@@ -1,6 +1,8 @@
 """Which messages are measurements, and of which sensor."""
 
 import json
+from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 from firmware_bridge.odin import LineParser
@@ -9,38 +11,53 @@ from firmware_bridge.reading import Reading
 LARGEST_MESSAGE = 4096
 LONGEST_ID = 200
 MOST_UNITS = 2000
+MOST_WAITING = 5000
 LATE = 300  # seconds behind a unit's usual delay, beyond which a message is backlog
 STEADY = 30
 
 
 class Intake:
-    def __init__(self, gateway: str) -> None:
+    """One thread calls `add` and another `due`. `now` is any steady clock."""
+
+    def __init__(self, gateway: str, step: int) -> None:
         self.gateway = gateway
+        self.step = step
         self.unreadable = 0
         self._parser = LineParser()
         self._clocks: dict[str, _UnitClock] = {}
+        self._waiting: deque[tuple[float, Reading]] = deque(maxlen=MOST_WAITING)
+        self._held = self._waiting.copy()
 
-    def reading(self, topic: str, payload: bytes, now: float) -> Reading | None:
-        """None unless this is a fresh measurement made elsewhere. `now` is any steady clock."""
+    def add(self, topic: str, payload: bytes, now: float) -> None:
+        """Keep the message if it is a fresh measurement made elsewhere."""
         if payload.lstrip()[:1] != b"{":  # such as "online", under a wide subscription
-            return None
+            return
         try:
             if len(payload) > LARGEST_MESSAGE:
                 raise ValueError
             text = payload.decode().strip()
             fields = {key.lower(): value for key, value in json.loads(text).items()}
             if not self._is_measurement(fields):
-                return None
+                return
             reading = self._parser.parse(text)
         except (ValueError, RecursionError):
             reading = None
         name = _name(topic, fields, reading.sensor) if reading else ""
         if not (reading and 0 < len(name) <= LONGEST_ID and name.isprintable()):
             self.unreadable += 1
-            return None
+            return
         if reading.time is not None and not self._clock(name).is_fresh(reading.time, now):
-            return None
-        return reading._replace(sensor=name)
+            return
+        if _is_gateways(fields):
+            # It comes just as a step ends: a slight skew would put two in one step and none in the next.
+            self._held.append((now + self.step / 4, reading._replace(sensor=name)))
+        else:
+            self._waiting.append((now, reading._replace(sensor=name)))
+
+    def due(self, now: float) -> Iterator[Reading]:
+        for queue in (self._waiting, self._held):
+            while queue and queue[0][0] <= now:
+                yield queue.popleft()[1]
 
     def _is_measurement(self, fields: dict[str, Any]) -> bool:
         """What a gateway only passes on is left out too, or two gateways would echo each other for ever."""
@@ -53,9 +70,13 @@ class Intake:
         return self._clocks.setdefault(name, _UnitClock())
 
 
+def _is_gateways(fields: dict[str, Any]) -> bool:
+    return {"gateway", "sensor", "source"} <= fields.keys()
+
+
 def _name(topic: str, fields: dict[str, Any], unit: str) -> str:
     """Never the sender's word alone: every gateway has a `sensor-1`."""
-    if {"gateway", "sensor", "source"} <= fields.keys():
+    if _is_gateways(fields):
         return f"{fields['gateway']}/{fields['sensor']}"
     return topic if not unit or unit in topic.split("/") else f"{topic}/{unit}"
 

@@ -2,8 +2,6 @@
 
 import logging
 import sys
-import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +12,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from agent.errors import UserError
-from agent.mqtt.intake import Intake
+from agent.live.clock import Clock
+from agent.mqtt.intake import MOST_WAITING, Intake
 from agent.mqtt.topics import Topics
 from agent.settings import Settings
 from agent.settings_links import Mqtt
@@ -23,20 +22,19 @@ from agent.upstream.client import tls_context
 from agent.upstream.keys import keep_private
 from firmware_bridge.reading import Reading
 
-MOST_WAITING = 5000  # readings between two turns of the loop
 LONGEST_RETRY = 60
 log = logging.getLogger("odin-agent")
 
 
 class Link:
-    def __init__(self, directory: Path, settings: Settings, mqtt: Mqtt) -> None:
+    def __init__(self, directory: Path, settings: Settings, mqtt: Mqtt, clock: Clock) -> None:
         self.mqtt = mqtt
+        self.clock = clock
         self.topics = Topics(mqtt, settings.step)
-        self.intake = Intake(mqtt.name)
+        self.intake = Intake(mqtt.name, settings.step)
         self.problem: str | None = None
         self.received = 0
         self._discovering = mqtt.publish and bool(mqtt.discovery_prefix)
-        self._waiting: deque[Reading] = deque(maxlen=MOST_WAITING)
         self._sensors = settings.sensors | {
             sensor.id: sensor for sensor in settings.sensors.values() if sensor.id
         }
@@ -73,8 +71,7 @@ class Link:
         return {"connected": self.client.is_connected(), "problem": self.problem, **counts}
 
     def readings(self) -> Iterator[Reading]:
-        for _ in range(len(self._waiting)):
-            reading = self._waiting.popleft()
+        for reading in self.intake.due(self.clock.monotonic()):
             sensor = self._sensors.get(reading.sensor)
             if not (sensor and sensor.port):  # a topic that happens to have a wired sensor's name is not it
                 self.received += 1
@@ -147,9 +144,7 @@ class Link:
         elif topic == f"{self.mqtt.discovery_prefix}/status":
             self._describe_again = True  # Home Assistant has started
         elif not message.retain:  # a retained reading may be months old
-            reading = self.intake.reading(topic, bytes(message.payload), time.monotonic())
-            if reading:
-                self._waiting.append(reading)
+            self.intake.add(topic, bytes(message.payload), self.clock.monotonic())
 
     def _report(self, problem: str | None) -> None:
         if problem != self.problem:

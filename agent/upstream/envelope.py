@@ -28,6 +28,10 @@ class FormatError(UserError):
     """Cut, malformed, or from a later release."""
 
 
+class DamageError(FormatError):
+    """No whole envelope, so of no use to anyone."""
+
+
 class SignatureError(FormatError):
     """Not signed with this key."""
 
@@ -55,9 +59,9 @@ def sender(data: bytes, kind: Kind) -> Sender:
     if len(data) > MAX_BYTES:
         raise TooLargeError(f"the {what} is larger than {MAX_BYTES >> 20} MiB")
     if not MAGIC.startswith(data[: len(MAGIC)]):
-        raise FormatError(f"this is not a {what}")
+        raise DamageError(f"this is not a {what}")
     if len(data) < HEAD.size:
-        raise FormatError(f"the {what} is cut short: it has {len(data)} bytes")
+        raise DamageError(f"the {what} is cut short: it has {len(data)} bytes")
     _, version, found, key_id, body_size, name_size = HEAD.unpack_from(data)
     if version > VERSION:
         raise FormatError(f"the {what} is from a later release (format {version}): upgrade to read it")
@@ -66,7 +70,7 @@ def sender(data: bytes, kind: Kind) -> Sender:
     size = HEAD.size + name_size + body_size + TAG_BYTES
     if len(data) != size:
         fault = "is cut short" if len(data) < size else "runs on past its end"
-        raise FormatError(f"the {what} {fault}: it has {len(data):,} bytes, not {size:,}")
+        raise DamageError(f"the {what} {fault}: it has {len(data):,} bytes, not {size:,}")
     if not (name := named_gateway(data)):
         raise FormatError(f"the {what} names no gateway")
     return Sender(name, key_id.hex())

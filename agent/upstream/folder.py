@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from agent.errors import UserError
@@ -12,8 +13,15 @@ SUFFIXES = {Kind.BUNDLE: ".bundle", Kind.RECEIPT: ".receipt", Kind.SNAPSHOT: ".m
 
 def file_name(data: bytes, kind: Kind) -> str:
     """A name for a sealed message that FAT accepts, and that no other message has in any letter case."""
-    gateway = re.sub(r"[^a-z0-9]+", "-", sender(data, kind).gateway.lower()).strip("-")[:24]
-    return f"{gateway or 'gateway'}-{data[-TAG_BYTES:].hex()[:16]}{SUFFIXES[kind]}"
+    return f"{_stem(sender(data, kind).gateway)}-{data[-TAG_BYTES:].hex()[:16]}{SUFFIXES[kind]}"
+
+
+def is_named_for(path: Path, gateway: str) -> bool:
+    return bool(re.fullmatch(rf"\.?{_stem(gateway)}-[0-9a-f]{{16}}\..+", path.name.lower()))
+
+
+def _stem(gateway: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", gateway.lower()).strip("-")[:24] or "gateway"
 
 
 def files(folder: Path, kind: Kind) -> list[Path]:
@@ -43,10 +51,9 @@ def write(folder: Path, data: bytes, kind: Kind) -> Path:
     finally:
         partial.unlink(missing_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    with suppress(OSError):  # not every file system can flush a folder
         os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    os.close(descriptor)
     return path
 
 

@@ -61,34 +61,27 @@ class Sync:
                 raise
 
     def _send_rows(self, deadline: float) -> bool:
-        store = self._store
-        steps = state.read(store)["most_steps"] or MOST_STEPS
+        store, steps = self._store, MOST_STEPS
         while True:
             after = store.acknowledged if self.resend_from is None else self.resend_from
             packed = self._packer.rows(after, BUNDLE_ROWS, steps)
             try:
                 self._post(packed)
             except UploadError as error:
-                smaller = packed.steps > 1 and (
-                    error.status == 413 or (error.cut and len(packed.data) > SMALL)
-                )
-                if smaller:
-                    steps = packed.steps // 2
-                    state.update(store, most_steps=steps)
-                if smaller and error.status == 413:
-                    continue
-                raise
-            done = packed.cover.upto >= self._packer.end
+                too_large = error.status == 413 or (error.cut and len(packed.data) > SMALL)
+                if not too_large or packed.steps < 2:
+                    raise
+                steps = packed.steps // 2
+                continue
             with store.transaction():
                 confirm(store, packed.cover)
                 state.update(store, last_receipt=round(self.clock.time()), problem=None)
-                if done:  # the limit may have been the link's, and have passed
-                    state.update(store, most_steps=2 * steps if 2 * steps < MOST_STEPS else None)
             if self.resend_from is not None:
                 self.resend_from = packed.cover.upto
             self.bundles, self.rows = self.bundles + 1, self.rows + packed.rows
             self.size += len(packed.data)
             self.on_sent(packed.rows)
+            done = packed.cover.upto >= self._packer.end
             if done or self.clock.monotonic() > deadline:
                 return done
 

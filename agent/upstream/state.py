@@ -10,7 +10,6 @@ BLANK = {
     "models_problem": None,  # why the last snapshot did not go
     "models_sent": 0,  # the time of the last step in that snapshot
     "models_next": 0,  # the next goes once a step with this time is stored
-    "most_steps": None,  # in a bundle, since one proved too large
 }
 
 

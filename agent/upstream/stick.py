@@ -9,7 +9,7 @@ from pathlib import Path
 from agent.errors import UserError
 from agent.store import Store
 from agent.upstream import folder, snapshots, state
-from agent.upstream.envelope import TAG_BYTES, FormatError, Kind, TooLargeError, unseal
+from agent.upstream.envelope import TAG_BYTES, DamageError, FormatError, Kind, TooLargeError, unseal
 from agent.upstream.keys import Key
 from agent.upstream.messages import Cover, Receipt, read_cover, read_receipt
 from agent.upstream.packing import Packer, confirm
@@ -45,7 +45,7 @@ class Stick:
             if self.accepted:
                 state.update(store, last_receipt=time, problem=None)
         tags = set(spent.values())
-        delivered = [path for path, data in self._own(Kind.BUNDLE, quiet=True) if data[-TAG_BYTES:] in tags]
+        delivered = [path for path, data in self._own(Kind.BUNDLE) if data[-TAG_BYTES:] in tags]
         with suppress(OSError):  # the stick may be read-only; a second reading does no harm
             for path in (*delivered, *spent):
                 path.unlink()
@@ -53,6 +53,9 @@ class Stick:
     def write(self, again: bool, on_written: Callable[[int], None]) -> None:
         """Write what has no receipt and is not on the stick yet; with `again`, all that is stored."""
         packer = Packer(self.store, self.key, self._new_token())
+        for partial in self.path.glob(".*.bundle.part"):  # the stick was pulled out last time
+            if folder.is_named_for(partial, self.key.gateway):
+                partial.unlink()
         after = 0 if again else self._end_of_chain()
         while True:
             packed = packer.rows(after, BUNDLE_ROWS)
@@ -104,18 +107,23 @@ class Stick:
             ) from None
         self.bundles, self.size = self.bundles + 1, self.size + len(data)
 
-    def _own(self, kind: Kind, quiet: bool = False) -> Iterator[tuple[Path, bytes]]:
-        return signed_files(self.path, kind, self.key, [] if quiet else self.notes)
+    def _own(self, kind: Kind) -> Iterator[tuple[Path, bytes]]:
+        return signed_files(self.path, kind, self.key, self.notes)
 
 
 def signed_files(path: Path, kind: Kind, key: Key, notes: list[str]) -> Iterator[tuple[Path, bytes]]:
     """This gateway's sound files. Why any other that may be its own cannot be used goes into `notes`."""
     for file in folder.files(path, kind):
         try:
-            if folder.gateway_of(file) in (key.gateway, None):
+            owner = folder.gateway_of(file)
+            if owner == key.gateway or (owner is None and folder.is_named_for(file, key.gateway)):
                 data = folder.read(file)
                 unseal(data, kind, key)
                 yield file, data
+        except DamageError as error:
+            notes.append(f"{file.name!a} was not written whole, and is dropped: {error}")
+            with suppress(OSError):
+                file.unlink()
         except (FormatError, OSError) as error:
             notes.append(f"{file.name!a} was left alone: {error}")
 
