@@ -6,8 +6,9 @@ from agent.core.scales import LOG_OFFSET, MAX_READING, ONE
 
 
 def ints(count: int, value: int = 0) -> "array[int]":
-    values = array("i", bytes(4 * count))
-    if value:
+    small = count <= 1024  # zero bytes are quicker, but leave as much garbage again in a board's heap
+    values = array("i", range(count) if small else bytes(4 * count))
+    if value or small:
         fill(values, value)
     return values
 

@@ -11,7 +11,9 @@ def _flat_list(table: "Any") -> "list[Any]":
     if hasattr(table, "flatten"):
         return table.flatten().tolist()  # type: ignore[no-any-return]
     rows = list(table)
-    return [value for row in rows for value in row] if rows and hasattr(rows[0], "__len__") else rows
+    # MicroPython's own sequences have no __len__.
+    nested = rows and (hasattr(rows[0], "__len__") or isinstance(rows[0], (list, tuple, array)))
+    return [value for row in rows for value in row] if nested else rows
 
 
 def flat_ints(table: "Any") -> "array[int]":
