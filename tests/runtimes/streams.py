@@ -3,6 +3,7 @@
 import numpy as np
 
 from agent.core import MAX_READING, MISSING
+from firmware_bridge import frames, plantower
 
 FEATURE_LIMIT = 1 << 29
 SMALL_INT = (1 << 30) - 1  # the largest that a 32-bit MicroPython can hand over without allocating
@@ -94,3 +95,16 @@ def steady(seed, steps, features, classes):
     values = random.choice([FEATURE_LIMIT, -FEATURE_LIMIT, 0, 1], (steps, features))
     labels = np.where(random.random(steps) < 0.9, random.integers(classes, size=steps), values[:, 0] > 0)
     return np.column_stack([labels, values]).astype(np.int32)
+
+
+def damaged_frames(seed, count):
+    """Plantower frames of every length with any values. One in five is cut, or has a bit flipped."""
+    random = np.random.default_rng(seed)
+    wire = bytearray()
+    for _ in range(count):
+        words = random.choice([0, 85, 0x424D, 0xFFFF], 9).tolist()
+        frame = bytearray(plantower.encode(words, int(random.choice(frames.LENGTHS[1:]))))
+        at, fate = random.integers(len(frame)), random.random()
+        frame[at] ^= (fate < 0.1) << int(random.integers(8))
+        wire += frame[:at] if fate > 0.9 else frame
+    return bytes(wire)
