@@ -8,6 +8,7 @@ process, so a leak anywhere would show.
 import argparse
 import gc
 import logging
+import os
 import random
 import subprocess
 import sys
@@ -83,14 +84,16 @@ class Year:
 
 
 def timed(label: str, *arguments: object) -> float:
-    best = float("inf")
+    """The best of three runs of a command. Returns its CPU seconds."""
+    runs = []
     for _ in range(3):
-        began = time.perf_counter()
+        began, cpu = time.perf_counter(), sum(os.times()[2:4])
         done = subprocess.run([sys.executable, "-m", "agent", *map(str, arguments)], capture_output=True)
-        best = min(best, time.perf_counter() - began)
+        runs.append((time.perf_counter() - began, sum(os.times()[2:4]) - cpu))
         assert done.stdout or done.returncode == 0, done.stderr
-    print(f"{label}: {best:.2f} s")
-    return best
+    wall, cpu = min(runs)
+    print(f"{label}: {wall:.2f} s, {cpu:.2f} s of CPU")
+    return cpu
 
 
 def measure(directory: Path, sensors: int, days: int) -> None:
@@ -120,7 +123,7 @@ def measure(directory: Path, sensors: int, days: int) -> None:
     print(f"written a day: mean {sum(written) / len(written):.1f} MB, most {max(written):.1f} MB")
     timed("status", "status", "--dir", directory)
     seconds = timed("export", "export", "--dir", directory, "--output", directory / "all.csv")
-    print(f"  {rows / seconds / 1e6:.1f} M rows/s")
+    print(f"  {rows / seconds / 1e6:.1f} M rows a CPU second")
     timed("export of one day", "export", "--dir", directory, "--since", "2026-01-02", "--until", "2026-01-03")
     (directory / "all.csv").unlink()
 
