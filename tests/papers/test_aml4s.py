@@ -101,9 +101,10 @@ def test_electricity(lab, field):
 
 
 def test_the_experiment_stands_beside_the_published_figures(lab, cheap, monkeypatch):
-    monkeypatch.setattr(experiments, "built_in", partial(experiments.built_in, rows=600))
-    lines = lab("reproduce", "aml4s", "--seeds", 1, "--full", "--jobs", 1).splitlines()
-    assert "Speed-up" in lines[2]
-    name, published, _, quick, full = (text.strip() for text in lines[4].split("|")[1:6])
-    assert (name, published) == ("loan-2", "93.05")
-    assert min(float(quick), float(full)) > 70
+    monkeypatch.setattr(experiments, "built_in", partial(experiments.built_in, rows=520))
+    printed = lab("reproduce", "aml4s", "--seeds", 1, "--jobs", 1)
+    whole, searches = (line.split("|")[2:-1] for line in printed.splitlines() if "loan-2" in line)
+    assert float(whole[2]) > 70
+    assert float(whole[3]) == 93.1
+    assert float(searches[0]) > 70
+    assert float(searches[1]) > 70

@@ -19,15 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", type=Path, metavar="FILE", help="labelled CSV files, beside the built-in streams")
     defaults = ", ".join(f"{count} for {paper}" for paper, count in SEEDS.items())
     add("--seeds", type=whole(1, 1000), metavar="N", help=f"runs, from --seed on (default: {defaults})")
-    add("--full", action="store_true", help="aml4s: also try all 657 pipelines at each search (slow)")
     add_common_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.files and args.paper == "dbdm":
         raise UserError("the detectors' experiment makes its own streams, and takes no file")
-    if args.full and args.paper != "aml4s":
-        raise UserError("--full is for aml4s")
     seeds = range(args.seed, args.seed + (args.seeds or SEEDS[args.paper]))
     files: dict[str, Stream] = {}
     for path in args.files:
@@ -37,6 +34,6 @@ def run(args: argparse.Namespace) -> int:
     elif args.paper == "dvfdtc":
         found, grids = experiments.few_labels(files, seeds, workers(args))
     else:
-        found, grids = experiments.searching(files, seeds, args.full, workers(args))
+        found, grids = experiments.searching(files, seeds, workers(args))
     show(found, grids, args.json)
     return 0

@@ -101,13 +101,12 @@ class Aml4s:
         self.searches.append(Search(self.cause, self.since, self.rows, choice, achieved > to_beat, seconds))
         if achieved > to_beat:
             self.pipeline, self.errors = Pipeline(choice), drift.ADWIN()
-            for row, label in memory:
-                self.hits.append(self.pipeline.predict_one(row) == label)
-                self.errors.update(not self.hits[-1])
-                self.pipeline.learn_one(row, label)
+            for hit in self.pipeline.test_then_train(memory):
+                self.hits.append(hit)
+                self.errors.update(not hit)
 
 
-def _numeric_rows(stream: Stream) -> Iterator[Row]:
+def numeric_rows(stream: Stream) -> Iterator[Row]:
     """Most of the classifiers want a number for every feature: a category's code, or the last value seen."""
     last = np.zeros(len(stream.features))
     for values in stream.values:
@@ -134,7 +133,7 @@ def aml4s(stream: Stream, setup: Setup, full: bool = False) -> Outcome:
     method, start = Aml4s(len(stream.classes), full, setup.workers), time.process_time()
     predictions = []
     with Progress("learning", len(stream.labels), setup.progress) as bar:
-        for row, label in zip(_numeric_rows(stream), stream.labels.tolist(), strict=True):
+        for row, label in zip(numeric_rows(stream), stream.labels.tolist(), strict=True):
             predictions.append(method.learn_one(row, label) if label >= 0 else method.predict_one(row))
             bar.advance(1)
     events = _events(method.searches, np.flatnonzero(stream.labels >= 0).tolist())

@@ -1,5 +1,6 @@
 """The accuracy experiments of the DVFDTc and AML4S papers."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
@@ -8,6 +9,9 @@ import numpy as np
 from odin_lab import metrics
 from odin_lab.display import Figures, Grid, cell
 from odin_lab.jobs import Workers
+from odin_lab.papers.aml4s import MEMORY, numeric_rows
+from odin_lab.papers.pipelines import Pipeline
+from odin_lab.papers.search import Contest, Memory
 from odin_lab.streams import METHODS, Setup, Stream, built_in, score
 from odin_lab.streams.model import UNLABELLED
 from odin_lab.streams.scoring import figures
@@ -15,8 +19,9 @@ from odin_lab.streams.scoring import figures
 LABELLED = 0.1
 FIRST_TENTH = "rbf-steady, first tenth labelled"
 FEW_LABELS = (FIRST_TENTH, "rbf-steady", "rbf-abrupt", "rbf-gradual", "tree-abrupt", "tree-gradual", "loan-3")
-PUBLISHED_LOAN = {"loan-2": 0.9305, "loan-3": 0.8451, "loan-4": 0.8253}
-WHOLE_SEARCH = 350  # rows; searches on fewer are not timed
+PUBLISHED_LOAN = {"loan-2": 0.931, "loan-3": 0.845, "loan-4": 0.825}
+DUELS = 5  # between the two searches, on each stream
+FOLLOWING = 1000  # rows
 
 Runs = dict[str, dict[str, list[Figures]]]  # by stream and method, one for each seed
 
@@ -51,6 +56,10 @@ def _accuracy(runs: list[Figures]) -> float:
     return metrics.mean(run["accuracy"] for run in runs)
 
 
+def _percent(share: float) -> str:
+    return cell(100 * share, ".1f")
+
+
 def few_labels(files: Mapping[str, Stream], seeds: range, workers: Workers) -> tuple[Figures, list[Grid]]:
     methods = ("river-tree", "hoeffding-tree", "dvfdtc-real-only", "dvfdtc")
     runs = _run(
@@ -60,7 +69,7 @@ def few_labels(files: Mapping[str, Stream], seeds: range, workers: Workers) -> t
     rows = [
         [
             name,
-            *(cell(100 * accuracy, ".1f") for accuracy in own.values()),
+            *map(_percent, own.values()),
             cell(100 * (own["dvfdtc"] - own["hoeffding-tree"]), "+.1f"),
         ]
         for name, own in found.items()
@@ -69,35 +78,52 @@ def few_labels(files: Mapping[str, Stream], seeds: range, workers: Workers) -> t
     return found, [Grid(title, ["Stream", *methods, "Gain"], rows, "Gain: dvfdtc less hoeffding-tree.")]
 
 
-def _search_seconds(runs: list[Figures]) -> float:
-    searches = (search for run in runs for search in run["searches"])
-    return metrics.mean(it["seconds"] for it in searches if it["row"] - it["since"] > WHOLE_SEARCH)
+def _duel(memory: Memory, following: Memory, classes: int) -> list[float]:
+    """For the quick search and then the full one: its winner's accuracy on the following rows, and its time."""
+    found = []
+    for search in (Contest.quick, Contest.full):
+        start = time.process_time()
+        pipeline = Pipeline(search(Contest(memory, classes, Workers()))[0])
+        seconds = time.process_time() - start
+        found += [metrics.mean(pipeline.test_then_train([*memory, *following])[len(memory) :]), seconds]
+    return found
 
 
-def searching(
-    files: Mapping[str, Stream], seeds: range, full: bool, workers: Workers
-) -> tuple[Figures, list[Grid]]:
-    searches = ("aml4s", "aml4s-full")[: 1 + full]
-    methods = ("river-adaptive-tree", *searches)
+def _duels(stream: Stream) -> list[Callable[[], list[float]]]:
+    rows = [pair for pair in zip(numeric_rows(stream), stream.labels.tolist(), strict=True) if pair[1] >= 0]
+    starts = (len(rows) * (2 * at + 1) // (2 * DUELS) for at in range(DUELS))
+    parts = (rows[start : start + MEMORY + FOLLOWING] for start in starts)
+    return [partial(_duel, it[:MEMORY], it[MEMORY:], len(stream.classes)) for it in parts if it[MEMORY:]]
+
+
+def _searches(streams: Mapping[str, Stream], workers: Workers) -> tuple[Figures, Grid]:
+    duels = {name: tasks for name, stream in streams.items() if (tasks := _duels(stream))}
+    results = iter(workers.run("searching", [task for tasks in duels.values() for task in tasks]))
+    means = {name: np.mean([next(results) for _ in tasks], axis=0) for name, tasks in duels.items()}
+    means["mean"] = np.mean(list(means.values()), axis=0)
+    keys = ("quick_accuracy", "quick_seconds", "full_accuracy", "full_seconds")
+    rows = [
+        [name, _percent(quick), _percent(full), *(cell(it, ".1f") for it in (short, long, long / short))]
+        for name, (quick, short, full, long) in means.items()
+    ]
+    return {name: dict(zip(keys, own.tolist(), strict=True)) for name, own in means.items()}, Grid(
+        f"Both searches at {DUELS} evenly spaced places; the winner's accuracy on the next {FOLLOWING:,} rows",
+        ["Stream", "Quick search", "Every pipeline", "Quick, CPU s", "Every, CPU s", "Speed-up"],
+        rows,
+    )
+
+
+def searching(files: Mapping[str, Stream], seeds: range, workers: Workers) -> tuple[Figures, list[Grid]]:
+    methods = ("river-tree", "river-adaptive-tree", "aml4s")
     sources = {name: name for name in PUBLISHED_LOAN} | dict(files)
     runs = _run(sources, methods, 1, lambda name: seeds[:1] if name in files else seeds, workers)
-    found = {
-        name: {method: _accuracy(own[method]) for method in methods}
-        | {f"{method} search seconds": _search_seconds(own[method]) for method in searches}
-        for name, own in runs.items()
-    }
-    found["mean"] = {key: metrics.mean(own[key] for own in found.values()) for key in found["loan-2"]}
-    rows = []
-    for name, own in found.items():
-        seconds = [own[f"{method} search seconds"] for method in searches]
-        accuracies = (PUBLISHED_LOAN.get(name, np.nan), *(own[method] for method in methods))
-        row = [name, *(cell(100 * it, ".2f") for it in accuracies), *(cell(it, ".1f") for it in seconds)]
-        rows.append(row + [cell(seconds[-1] / seconds[0], ".1f")] * full)
-    header = [
-        "Stream",
-        "AML4S, published",
-        *methods,
-        *["Search s", "Full search s", "Speed-up"][: 1 + 2 * full],
+    found = {name: {method: _accuracy(own[method]) for method in methods} for name, own in runs.items()}
+    rows = [
+        [name, *map(_percent, [*own.values(), PUBLISHED_LOAN.get(name, np.nan)])]
+        for name, own in found.items()
     ]
-    title = f"Accuracy in percent, and the processor time of one search; seeds {seeds[0]} to {seeds[-1]}"
-    return found, [Grid(title, header, rows)]
+    title = f"Accuracy in percent, seeds {seeds[0]} to {seeds[-1]}"
+    loans = {name: built_in(name, seeds[0]) for name in PUBLISHED_LOAN}
+    searches, grid = _searches(loans | dict(files), workers)
+    grids = [Grid(title, ["Stream", *methods, "AML4S, published"], rows), grid]
+    return {"accuracy": found, "searches": searches}, grids

@@ -1,6 +1,6 @@
 """AML4S's search space: 3 scalers × 3 feature selectors × 73 settings of River's classifiers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -108,3 +108,10 @@ class Pipeline:
 
     def learn_one(self, row: Row, label: int) -> None:
         self.classifier.learn_one(self.preparation.for_training(row, label), label)
+
+    def test_then_train(self, rows: Iterable[tuple[Row, int]]) -> list[bool]:
+        hits = []
+        for row, label in rows:
+            hits.append(self.predict_one(row) == label)
+            self.learn_one(row, label)
+        return hits
