@@ -1,4 +1,4 @@
-"""The fuzzer's targets on quick seeded input, so that they keep working, and what the fuzzer has found."""
+"""The fuzzer's targets on quick seeded input, so that they keep working."""
 
 import pytest
 from hypothesis import given
