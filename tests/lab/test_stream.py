@@ -83,6 +83,7 @@ def test_a_file_needs_no_preparation_and_its_context_is_no_feature(lab, tmp_path
         CLEAN.replace(",", "\t").replace("\n", "\r\n"),
         "\ufeffMy stream,,,\nExported,2024,,\n\n" + CLEAN.replace("no\n", "no\n,,,\n\n"),
         CLEAN.replace("\n", ",\n").replace("red", '"red"').replace("\n,blue", "\nNA, blue"),
+        CLEAN.replace("2.25,red", "2.25,RED ").replace("40,,wet,yes", "40,,Wet,Yes"),
         CLEAN.replace("2.25", "size,colour,season,label\n2.25"),
     ],
 )
@@ -99,6 +100,13 @@ def test_the_time_is_no_feature(tmp_path, times):
     (path := tmp_path / "stream.csv").write_text("when,a,label\n{},1,x\n{},2,y\n".format(*times))
     stream = read_stream(path, time="when")
     assert (stream.features, stream.times.tolist()) == (["a"], [10, 70])
+
+
+def test_a_row_of_units_and_a_stray_word_make_no_categories(tmp_path, capsys):
+    (path := tmp_path / "stream.csv").write_text("a,b,label\nm,kg,\n" + "1,2,x\n" * 30 + "#DIV/0!,3,y\n")
+    stream = read_stream(path)
+    assert (stream.categorical, len(stream.labels)) == ((), 31)
+    assert "'#DIV/0!' on line 33" in capsys.readouterr().err
 
 
 def test_a_file_without_a_header_loses_no_row(tmp_path):

@@ -12,6 +12,7 @@ from odin_lab import detectors
 
 REMEMBERED = 4096  # rows from which a larger core is trained, when features or classes outgrow the one in use
 EVENTS_KEPT = 10_000
+COLLECTED = 8  # rows; the core holds the events of more than that
 PLAIN = frozenset({float, int, bool, str, type(None)})  # any other value counts as a number or a category
 SPARE = None  # stands for a feature that has not come yet
 
@@ -59,6 +60,7 @@ class AiRStreamClassifier(base.Classifier):
         self.detector = detector
         self._features: set[Hashable] = set()
         self._slots: list[Hashable] = []  # the features in the core's order, then SPARE
+        self._plain = True  # as far as each feature's first value shows
         self._codes: dict[Any, int] = {}
         self._labels: list[Any] = []
         self._recent: deque[tuple[list[Any], int]] = deque(maxlen=REMEMBERED)
@@ -77,6 +79,7 @@ class AiRStreamClassifier(base.Classifier):
 
     def take_events(self) -> list[Event]:
         """Drifts, switches and repairs since the last call. Steps count the rows learned, from 0."""
+        self._collect_events()
         events = list(self._events)
         self._events.clear()
         return events
@@ -88,6 +91,10 @@ class AiRStreamClassifier(base.Classifier):
         self._core.learn_one(row, label)
         self._recent.append((row, label))
         self._rows += 1
+        if not self._rows % COLLECTED:
+            self._collect_events()
+
+    def _collect_events(self) -> None:
         for event in self._core.take_events():
             event.step += self._origin
             event.since += self._origin
@@ -106,7 +113,7 @@ class AiRStreamClassifier(base.Classifier):
 
     def _row(self, x: dict[Any, Any]) -> list[Any]:
         row = list(map(x.get, self._slots))
-        if PLAIN.issuperset(map(type, row)):
+        if self._plain:
             return row
         return [
             value if value is None else float(value) if isinstance(value, Real) else str(value)
@@ -119,12 +126,14 @@ class AiRStreamClassifier(base.Classifier):
         if features > MAX_FEATURES or classes > MAX_CLASSES:
             raise ValueError(f"AiRStream takes at most {MAX_FEATURES} features and {MAX_CLASSES} classes")
         if features > self._core.features or classes > self._core.classes:
+            self._collect_events()
             self._build(
                 max(self._core.features, min(features + 2 + features // 4, MAX_FEATURES)),
                 max(self._core.classes, min(classes + 2 + classes // 2, MAX_CLASSES)),
             )
         self._slots[len(self._features) : features] = new
         self._features.update(new)
+        self._plain &= PLAIN.issuperset(map(type, x.values()))
         if y not in self._codes:
             self._codes[y] = len(self._labels)
             self._labels.append(y)

@@ -1,6 +1,7 @@
 """Tables that hold no sensor readings (labelled streams, weather, positions), cut up by `agent.files`."""
 
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -22,6 +23,7 @@ from agent.progress import Progress
 
 EMPTY = {*NOTHING, "?"}
 FEW = 32  # distinct numbers among words may be categories, such as 2, 4 and "more"
+STRAY = 0.05  # a smaller share of words among numbers is damage
 
 
 class Sheet(NamedTuple):
@@ -63,7 +65,7 @@ class Sheet(NamedTuple):
                 "or a thousands separator: save the file with decimal points"
             )
         words = [row for row in np.flatnonzero(values == UNREADABLE) if cells[row].strip() != "?"]
-        if words and len(np.unique(values[np.isfinite(values)])) <= FEW:
+        if len(words) > STRAY * len(cells) and len(np.unique(values[np.isfinite(values)])) <= FEW:
             return None
         if words:
             warn(
@@ -74,14 +76,14 @@ class Sheet(NamedTuple):
 
     def categories(self, at: int) -> tuple[Array, list[str]]:
         """A code for each cell, -1 where it is empty, and the codes' names in order of appearance."""
-        names: dict[str, int] = {}
-        codes = {
-            cell: names.setdefault(cell.strip(), len(names))
-            if cell.strip() not in ("", "?", "NA", "NaN")
-            else -1
-            for cell in dict.fromkeys(self.columns[at])
-        }
-        return np.fromiter(map(codes.__getitem__, self.columns[at]), np.int32), list(names)
+        known: dict[str, tuple[int, str]] = {}
+        codes = dict.fromkeys(self.columns[at], -1)
+        for cell in codes:
+            if (name := cell.strip()) not in ("", "?", "NA", "NaN"):
+                # Single letters are codes, in which case may matter.
+                spelling = unicodedata.normalize("NFKC", name).casefold() if len(name) > 1 else name
+                codes[cell] = known.setdefault(spelling, (len(known), name))[0]
+        return np.fromiter(map(codes.__getitem__, self.columns[at]), np.int32), [n for _, n in known.values()]
 
 
 def warn(text: str) -> None:
@@ -98,7 +100,19 @@ def read_sheet(path: Path) -> Sheet:
     used = [
         bool(name or any(map(str.strip, column))) for name, column in zip(first.header, cells, strict=True)
     ]
-    return Sheet(path, list(compress(first.header, used)), list(compress(cells, used)), lines)
+    start = int(_has_units(cells))
+    return Sheet(
+        path, list(compress(first.header, used)), [c[start:] for c in compress(cells, used)], lines[start:]
+    )
+
+
+def _has_units(cells: list[list[str]]) -> bool:
+    """Whether the first row has words, and no number, above every column of numbers."""
+    top = Numbers().parse([column[:20] for column in cells], len(cells[0][:20]))
+    numeric = np.isfinite(top[1:]).any(axis=0) & (top[1:] != UNREADABLE).all(axis=0)
+    return bool(
+        2 * np.sum(top[0, numeric] == UNREADABLE) > max(numeric.sum(), 2) and not np.isfinite(top[0]).any()
+    )
 
 
 def read_parts(path: Path) -> Iterator[Sheet]:

@@ -58,7 +58,7 @@ class Study(NamedTuple):
             [period.condition, *iso_times(np.array(period[:2])), period.label, f"{period.share:.0%}"]
             for period in sorted(longest)
         ]
-        note = f"The longest {most} of {len(self.periods):,} periods. `odin-lab conditions --labels` writes them all."
+        note = f"The longest {most} of {len(self.periods):,}. `conditions --labels` writes them all."
         header = ["Condition", "From", "To", "Likeliest level", "Its share under these models"]
         return Grid("Their labels", header, rows, note * (len(longest) < len(self.periods)))
 

@@ -32,7 +32,7 @@ def read_sites(path: Path) -> Sites:
         degrees.append(values.tolist())
     sites: dict[str, tuple[float, float]] = {}
     for name, line, *place in zip(map(str.strip, names), sheet.lines, *degrees, strict=True):
-        if np.isfinite(place).all() and sites.setdefault(name, (place[0], place[1])) != tuple(place):
+        if name and np.isfinite(place).all() and sites.setdefault(name, (place[0], place[1])) != tuple(place):
             raise UserError(f"{path}, line {line}: {name!r} has two positions")
     return sites
 
