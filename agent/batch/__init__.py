@@ -5,7 +5,7 @@ replayed = replay_table(table)
 replayed.column("pm25")     # (steps, sensors), in tenths of a µg/m³
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 
 from agent.batch.fill import amended, fill
 from agent.batch.steps import Calibrations, Steps, all_steps, find_step
-from agent.core import COLUMNS, Event, Network, Options
+from agent.core import COLUMNS, Detector, Event, Network, Options
 from agent.files import ReadOptions, Report, list_files, read_files
 from agent.files.model import Array
 
@@ -54,9 +54,11 @@ def read_table(
     return Table(names, step, numbers * step, readings, recording.report)
 
 
-def replay_table(table: Table, options: Options | None = None) -> Replayed:
+def replay_table(
+    table: Table, options: Options | None = None, detector: Callable[[], Detector] | None = None
+) -> Replayed:
     """Fill the table's gaps as `replay` does. To hide readings first, set them to MISSING."""
-    network = Network(table.names, options)
+    network = Network(table.names, options, detector=detector)
     numbers = table.times // table.step
     edges = [0, *(np.flatnonzero(np.diff(numbers) != 1) + 1).tolist(), len(numbers)]
     runs = (Steps(numbers[low:high], table.readings[low:high]) for low, high in pairwise(edges))

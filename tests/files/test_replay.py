@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent.batch import read_table, replay_table, steps
-from agent.core import MISSING, Network, Options
+from agent.core import MISSING, Adwin, Network, Options
 from agent.files import spool, text
 from firmware_bridge.town import Town
 from support import AGENT, agent
@@ -157,6 +157,17 @@ def test_the_model_column_follows_the_history(write, replay, tmp_path, monkeypat
     assert (expected != live).any()
     assert [int(row["model"] or -1) for row in rows] == expected.ravel().tolist()
     assert (replay_table(table, options).column("model") == expected).all()
+
+
+def test_replay_in_memory_takes_another_detector(write):
+    made = []
+
+    def factory():
+        made.append(Adwin())
+        return made[-1]
+
+    replay_table(read_table([write("in.csv", [HEADER, *town(5)])]), detector=factory)
+    assert len(made) >= 4
 
 
 def test_an_input_is_never_overwritten(write):
