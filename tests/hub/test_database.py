@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
 import httpx
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -146,3 +147,15 @@ def test_the_demo_shows_a_town_with_a_failing_sensor_and_leaves_nothing(tmp_path
     assert "demo-town" in fleet.text and len(sensors) == 9
     assert [each["latest"]["source"] for each in sensors if each["health"] == "runaway"] == ["inferred"]
     assert process.returncode == 0 and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("url", ["postgresql"], indirect=True)
+def test_a_role_that_is_granted_the_views_reads_rows_but_no_keys(hub, make):
+    hub.take(make.bundle(hub.gateway(), make.block()))
+    hub.sql("CREATE ROLE grafana LOGIN; GRANT SELECT ON results, history, fleet TO grafana")
+    with psycopg.connect(hub.url, user="grafana") as grafana:
+        span = "time BETWEEN '2026-07-01T00:01:00Z' AND '2026-07-01T00:01:30Z'"
+        rows = grafana.execute(f"SELECT sensor, pm25 FROM results WHERE {span} ORDER BY sensor").fetchall()
+        assert rows == [("a", 11.0), ("b", 11.1)]
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            grafana.execute("SELECT secret FROM gateway_keys")

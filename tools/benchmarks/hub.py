@@ -1,16 +1,17 @@
 """The hub under load, on loopback. It starts its own PostgreSQL, with default settings.
 
     .venv/bin/python tools/benchmarks/hub.py backlog [--gateways 200] [--days 7]
-    .venv/bin/python tools/benchmarks/hub.py year [--sensors 50] [--days 365] [--postgresql]
+    .venv/bin/python tools/benchmarks/hub.py year [--sensors 50] [--days 365] [--stick FOLDER]
 
 `backlog`: every gateway uploads at once to two hub processes; then the export is compared with what was sent.
-`year`: one gateway's bundles go in by `ingest`; then `export`, the pages, the API and the views are timed.
+`year`, on each database: `ingest` of one gateway's bundles, then `export`, the pages, the API and the views.
 """
 
 import argparse
 import importlib
 import os
 import resource
+import signal
 import statistics
 import subprocess
 import sys
@@ -21,10 +22,11 @@ import urllib.request
 from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import text
@@ -35,52 +37,67 @@ from agent.store.history import dated
 from agent.upstream import folder
 from agent.upstream.encode import encode
 from agent.upstream.envelope import Kind, seal, unseal
-from agent.upstream.keys import Key, new_key
+from agent.upstream.keys import Key, new_key, read_key, write_key
 from agent.upstream.messages import BUNDLES_PATH, Bundle, Cover, Health, Status, read_receipt
 from firmware_bridge.town import DAY, Town, random_failures
 from odin_hub import accounts
-from odin_hub.database import Database
+from odin_hub.database import VARIABLE, Database
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 postgres = importlib.import_module("postgres")
 
 HUB = [sys.executable, "-m", "odin_hub"]
 TOWNS = 4  # gateways take turns at these, since learning 200 would take longer than the upload
+LEARNED_DAYS = 14
+REPEATS = 5
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def simulate(directory: Path, sensors: int, days: int, seed: int) -> Iterator[Bundle]:
-    """A town's days up to last midnight, through the real learner and a real store: a bundle a day."""
-    town = Town(sensors, seed, random_failures(sensors, days * DAY, seed, 0.05))
+    """A town's days up to last midnight, from a real store: a bundle a day. Long spans repeat themselves."""
+    length = min(days, LEARNED_DAYS)
+    town = Town(sensors, seed, random_failures(sensors, length * DAY, seed, 0.05))
     network, minutes = Network([site.name for site in town.sites]), np.arange(DAY, dtype=np.int32)
+    learned = []
+    for _ in range(length):
+        said = [[-1 if x is None else 10 * x for x in minute.readings] for minute in islice(town, DAY)]
+        readings = np.array(said, np.int32)
+        values = {name: array("i", (readings * n // 10).tobytes()) for name, n in (("pm1", 7), ("pm10", 13))}
+        learned.append((network.run(readings, minutes), values, network.take_events()))
     start = (int(time.time()) // 86400 - days) * 86400
     with Store(directory, create=True) as store:
         for day in range(days):
-            said = [[-1 if x is None else 10 * x for x in minute.readings] for minute in islice(town, DAY)]
-            readings = np.array(said, np.int32)
+            results, values, events = learned[day % length]
             times = array("q", range(start + day * 86400, start + (day + 1) * 86400, 60))
-            values = {
-                name: array("i", (readings * n // 10).tobytes()) for name, n in (("pm1", 7), ("pm10", 13))
-            }
             after = store.seq
-            store.append(Block(seed + 1, tuple(network.names), times, network.run(readings, minutes), values))
-            store.record(dated(event, start, 60, seed + 1, 0) for event in network.take_events())
+            store.append(Block(seed + 1, tuple(network.names), times, results, values))
+            store.record(dated(event, times[0] - day % length * 86400, 60, seed + 1, 0) for event in events)
             found = changes(store, after, store.seq - after)
             health = [Health(name, "ok", times[-1], north, east, 9, 90) for name, north, east in town.sites]
             cover = Cover(bytes.fromhex(store.identity), bytes(8), after, found.upto)
             yield Bundle(cover, found.blocks, found.history, Status(times[-1], "", 60, 0, health))
 
 
+class Hub(NamedTuple):
+    address: str
+    pid: int
+
+    def cpu(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 @contextmanager
-def serving(scratch: Path) -> Iterator[str]:
-    with subprocess.Popen(
-        [*HUB, "serve", "--port", "0"], cwd=scratch, stdout=subprocess.PIPE, text=True
-    ) as hub:
+def serving(scratch: Path) -> Iterator[Hub]:
+    command = [*HUB, "serve", "--port", "0"]
+    with subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE, text=True) as process:
         try:
-            assert hub.stdout
-            yield hub.stdout.readline().split()[4].rstrip(",")
+            assert process.stdout
+            hub = Hub(process.stdout.readline().split()[4].rstrip(","), process.pid)
+            opener.open(f"{hub.address}/v1/health").close()
+            yield hub
         finally:
-            hub.terminate()
+            process.terminate()
 
 
 def children_cpu() -> float:
@@ -96,17 +113,18 @@ def timed(what: str, rows: int) -> Iterator[None]:
     print(f"; {cpu:.1f} s of CPU" if cpu else "", flush=True)
 
 
-def register(url: str, count: int) -> tuple[list[Key], str]:
-    keys = [new_key(f"gateway-{number:04}") for number in range(count)]
+def register(url: str, keys: list[Key]) -> str:
+    """Make `url` the database of every command, and return a reader's token."""
+    os.environ[VARIABLE] = url
     with Database(url, create=True) as database, database.transaction(write=True) as connection:
         for key in keys:
             accounts.add_gateway(connection, key)
-        return keys, accounts.add_reader(connection, "benchmark")
+        return accounts.add_reader(connection, "benchmark")
 
 
-def upload(hubs: list[str], key: Key, bundles: list[bytes]) -> None:
+def upload(hubs: list[Hub], key: Key, bundles: list[bytes]) -> None:
     for number, data in enumerate(bundles):
-        address = hubs[(number + key.secret[0]) % len(hubs)] + BUNDLES_PATH
+        address = hubs[(number + key.secret[0]) % len(hubs)].address + BUNDLES_PATH
         with opener.open(address, data, timeout=600) as answer:
             assert data.endswith(read_receipt(answer.read(), key).tag)
 
@@ -124,11 +142,12 @@ def check_export(scratch: Path, keys: list[Key], *options: str) -> None:
             expected = marked[number % TOWNS].replace(b"GATEWAY", key.gateway.encode())
             assert hub.stdout.read(len(expected)) == expected, f"{key.gateway} differs"
         assert not hub.stdout.read()
-    print(f"`export {' '.join(options)}` equals every gateway's own", flush=True)
+    print(f"`{' '.join(['export', *options])}` equals every gateway's own", flush=True)
 
 
 def backlog(args: argparse.Namespace, scratch: Path, url: str) -> None:
-    keys, token = register(url, args.gateways)
+    keys = [new_key(f"gateway-{number:04}") for number in range(args.gateways)]
+    token = register(url, keys)
     towns = [list(simulate(scratch / str(seed), args.sensors, args.days, seed)) for seed in range(TOWNS)]
     # Only the signature differs between gateways of one town.
     bodies = [[unseal(encode(bundle, keys[0]), Kind.BUNDLE, keys[0]) for bundle in town] for town in towns]
@@ -151,48 +170,63 @@ def backlog(args: argparse.Namespace, scratch: Path, url: str) -> None:
     check_export(scratch, keys, "--history")
     with timed("export", rows):
         subprocess.run([*HUB, "export"], check=True, stdout=subprocess.DEVNULL)
-    with serving(scratch) as address:
-        time_pages(address, token, {"fleet": ["/", "/positions.svg"]})
+    time_pages(scratch, token, {"fleet": ["/", "/positions.svg"]})
 
 
 def year(args: argparse.Namespace, scratch: Path, url: str) -> None:
-    (key,), token = register(url, 1)
-    for bundle in simulate(scratch / "0", args.sensors, args.days, 0):
-        folder.write(scratch, encode(bundle, key), Kind.BUNDLE)
+    stick = args.stick or scratch / "stick"
+    if not (stick / "key").exists():
+        stick.mkdir()
+        key = new_key("town")
+        for bundle in simulate(scratch / "0", args.sensors, args.days, 0):
+            folder.write(stick, encode(bundle, key), Kind.BUNDLE)
+        write_key(stick / "key", key)
+    for name, address in (("SQLite", str(scratch / "hub.sqlite")), ("PostgreSQL", url)):
+        print(name)
+        time_year(args, scratch, stick, address)
+
+
+def time_year(args: argparse.Namespace, scratch: Path, stick: Path, url: str) -> None:
+    token = register(url, [read_key(stick / "key")])
     rows = args.sensors * args.days * DAY
     with timed("ingest", rows):
-        subprocess.run([*HUB, "ingest", str(scratch)], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*HUB, "ingest", str(stick)], check=True, stdout=subprocess.DEVNULL)
     with timed("export", rows):
         subprocess.run([*HUB, "export"], check=True, stdout=subprocess.DEVNULL)
-    pages = {"fleet": ["/", "/positions.svg"], "API, 10,000 rows": ["/api/v1/results?limit=10000&since=30d"]}
+    pages = {
+        "fleet": ["/", "/positions.svg"],
+        "API, 10,000 rows": ["/api/v1/results?limit=10000&since=30d&sensor=site-27"],
+    }
     for span in ("day", "week", "month", "year"):
         pages[f"sensor, a {span}"] = [
             f"/sensors/7{part}?span={span}" for part in ("", "/values.svg", "/models.svg")
         ]
-    with serving(scratch) as address:
-        time_pages(address, token, pages)
-    time_views(url, args.postgresql)
+    time_views(url)
+    time_pages(scratch, token, pages)
 
 
-def time_pages(address: str, token: str, pages: dict[str, list[str]]) -> None:
-    """A page and its plots, fetched one after another."""
+def time_pages(scratch: Path, token: str, pages: dict[str, list[str]]) -> None:
+    """A page and its plots, fetched one after another from a hub that has just started."""
 
     def fetch(paths: list[str]) -> None:
         for path in paths:
-            request = urllib.request.Request(address + path, headers={"Authorization": f"Bearer {token}"})
-            with opener.open(request, timeout=60) as answer:
+            request = urllib.request.Request(hub.address + path, headers={"Authorization": f"Bearer {token}"})
+            with opener.open(request, timeout=600) as answer:
                 answer.read()
 
-    fetch(["/v1/health"])
-    for name, paths in pages.items():
-        repeat(name, partial(fetch, paths))
+    with serving(scratch) as hub:
+        for name, paths in pages.items():
+            cpu = hub.cpu()
+            print(
+                f"{name}: {repeat(partial(fetch, paths))}; {(hub.cpu() - cpu) / REPEATS:.2f} s of the hub's CPU"
+            )
 
 
-def time_views(url: str, postgresql: bool) -> None:
+def time_views(url: str) -> None:
     with Database(url) as database, database.transaction() as connection:
-        if postgresql:
+        if not database.file:
             connection.execute(text("ANALYZE"))  # which the server does by itself within minutes
-        moment = "to_timestamp({})" if postgresql else "{}"
+        moment = "{}" if database.file else "to_timestamp({})"
         for what, days, more in (
             ("a day of all sensors", 1, ""),
             ("a month of one", 30, "AND sensor = 'site-07'"),
@@ -200,12 +234,12 @@ def time_views(url: str, postgresql: bool) -> None:
             stop = int(time.time()) - 86400
             span = f"time BETWEEN {moment.format(stop - days * 86400)} AND {moment.format(stop)}"
             query = text(f"SELECT time, sensor, pm25 FROM results WHERE {span} {more}")
-            repeat(f"view, {what}", partial(lambda query: connection.execute(query).all(), query))
+            print(f"view, {what}: {repeat(partial(lambda query: connection.execute(query).all(), query))}")
 
 
-def repeat(what: str, action: Callable[[], object]) -> None:
-    seconds = timeit.repeat(action, "gc.enable()", number=1, repeat=5)
-    print(f"{what}: median {statistics.median(seconds):.2f} s, slowest of 5 {max(seconds):.2f} s", flush=True)
+def repeat(action: Callable[[], object]) -> str:
+    seconds = timeit.repeat(action, "gc.enable()", number=1, repeat=REPEATS)
+    return f"median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s"
 
 
 def main() -> None:
@@ -215,17 +249,15 @@ def main() -> None:
         command = commands.add_parser(run.__name__)
         command.add_argument("--sensors", type=int, default=sensors)
         command.add_argument("--days", type=int, default=days)
-        command.set_defaults(run=run, postgresql=run is backlog)
+        command.set_defaults(run=run)
     commands.choices["backlog"].add_argument("--gateways", type=int, default=200)
-    commands.choices["year"].add_argument("--postgresql", action="store_true", help="instead of SQLite")
+    commands.choices["year"].add_argument("--stick", type=Path, help="keep the bundles here, for another run")
     args = parser.parse_args()
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="odin-hub-")))
-        url = str(scratch / "hub.sqlite")
-        if args.postgresql:
-            url = stack.enter_context(postgres.server(durable=True)).new_database()
-        os.environ["ODIN_HUB_DATABASE"] = url
-        args.run(args, scratch, url)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its servers are stopped too
+    with tempfile.TemporaryDirectory(prefix="odin-hub-") as scratch, postgres.server(durable=True) as server:
+        args.run(args, Path(scratch), server.new_database())
+        cpu = children_cpu()
+    print(f"PostgreSQL used {children_cpu() - cpu:.1f} s of CPU; load average {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":
