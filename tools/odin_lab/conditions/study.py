@@ -16,6 +16,8 @@ from odin_lab.conditions.relation import relate
 from odin_lab.conditions.weather import Condition, calendar, read_weather
 from odin_lab.display import Figures, Grid
 
+CLEAR = 0.05  # a lead in accuracy that is worth reporting
+
 
 class Study(NamedTuple):
     history: History
@@ -49,7 +51,7 @@ class Study(NamedTuple):
             for name, own in self.figures.items()
             if own["unrecorded_steps"]
         ]
-        header = ["Condition", "Steps recorded", "Not recorded", "Labelled", "Better than the majority level"]
+        header = ["Condition", "Steps recorded", "Not recorded", "Labelled", "Clearly beats the majority"]
         return Grid("Periods without a weather record", header, rows)
 
     def periods_grid(self, most: int) -> Grid:
@@ -65,7 +67,7 @@ class Study(NamedTuple):
 
 def helps(figures: Figures) -> bool:
     """Whether the models predict the condition clearly better than its commonest level does."""
-    return bool(figures["accuracy"]["all_models"] > figures["accuracy"]["majority"] + 0.02)
+    return bool(figures["accuracy"]["all_models"] > figures["accuracy"]["majority"] + CLEAR)
 
 
 def add_weather_arguments(parser: argparse.ArgumentParser) -> None:

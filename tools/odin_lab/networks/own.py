@@ -21,7 +21,7 @@ VARIANTS: dict[str, dict[str, object]] = {
 
 def replay(table: Table, options: Options, detector: str | None = None) -> Replayed:
     options, factory = detectors.choose(detector, options)
-    return replay_table(table, options, factory) if factory else replay_table(table, options)
+    return replay_table(table, options, factory)
 
 
 def product(trial: Trial, options: Options, detector: str | None = None) -> Estimates:
