@@ -18,7 +18,6 @@ PAGES = [
     "/api",
     "/sensors/1",
     "/sensors/1/values.svg",
-    "/sensors/1/models.svg",
 ]
 
 

@@ -134,7 +134,7 @@ def test_a_sensors_page_shows_its_plots_and_moves_through_time(page, town, clien
         WIDE if page.viewport_size["width"] > 640 else NARROW
     )
     assert ">7</text>" in client.get(plot.evaluate("image => image.currentSrc")).text
-    assert ">1×</text>" in client.get(page.locator(".models img").get_attribute("src")).text
+    expect(page.get_by_label("Which model followed which")).to_contain_text("1×")
     page.get_by_role("link", name="Day").click()
     page.get_by_label("Earlier").click()
     expect(page.locator(".figures")).to_contain_text("0.0% inferred")

@@ -198,9 +198,7 @@ def time_year(args: argparse.Namespace, scratch: Path, stick: Path, url: str) ->
         "API, 10,000 rows": ["/api/v1/results?limit=10000&since=30d&sensor=site-27"],
     }
     for span in ("day", "week", "month", "year"):
-        pages[f"sensor, a {span}"] = [
-            f"/sensors/7{part}?span={span}" for part in ("", "/values.svg", "/models.svg")
-        ]
+        pages[f"sensor, a {span}"] = [f"/sensors/7{part}?span={span}" for part in ("", "/values.svg")]
     time_views(url)
     time_pages(scratch, token, pages)
 
@@ -218,7 +216,7 @@ def time_pages(scratch: Path, token: str, pages: dict[str, list[str]]) -> None:
         for name, paths in pages.items():
             cpu = hub.cpu()
             print(
-                f"{name}: {repeat(partial(fetch, paths))}; {(hub.cpu() - cpu) / REPEATS:.2f} s of the hub's CPU"
+                f"{name}: {repeat(partial(fetch, paths))}; the hub's CPU {(hub.cpu() - cpu) / REPEATS:.2f} s"
             )
 
 

@@ -60,14 +60,21 @@ def unpack(hours: Sequence[Sequence[Any]]) -> tuple[Array, Array, Array]:
     starts, steps, blobs = zip(*hours, strict=True) if hours else ((), (), ())
     records = np.frombuffer(b"".join(blobs), RECORD)
     counts = np.fromiter(map(len, blobs), np.int64) // RECORD.itemsize
-    packed = records["bits"].copy()
-    kept = np.flatnonzero(packed)
-    packed, origin = packed[kept], np.arange(len(hours)).repeat(counts)[kept]
-    slots = kept - (counts.cumsum() - counts)[origin]
-    times = np.array(starts, np.int64)[origin] + slots * np.array(steps, np.int64)[origin]
-    columns = np.empty((WIDTH, len(kept)), np.int32)
+    origin = np.arange(len(hours), dtype=np.int32).repeat(counts)
+    # In place from here on: for a year of rows, fresh arrays would cost more than the arithmetic.
+    times = np.arange(len(records))
+    times *= np.array(steps, np.int32).repeat(counts)
+    times += (np.array(starts, np.int64) - (counts.cumsum() - counts) * np.array(steps, np.int64)).repeat(
+        counts
+    )
+    columns = np.empty((WIDTH, len(records)), np.int32)
     for name, (first, bits) in FIELDS.items():
-        columns[COLUMNS.index(name)] = (packed >> np.uint64(first)) & np.uint64((1 << bits) - 1)
-    columns[MODEL] = records["model"][kept]
+        column = columns[COLUMNS.index(name)]
+        np.right_shift(records["bits"], np.uint64(first), out=column, casting="unsafe")
+        column &= (1 << bits) - 1
+    columns[MODEL] = records["model"]
     columns -= 1
+    present = columns[SOURCE] != NO_ROW
+    if not present.all():
+        times, columns, origin = times[present], columns.compress(present, axis=1), origin[present]
     return times, columns.T, origin

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Path, Query
 from fastapi.responses import Response
+from markupsafe import Markup
 
 from agent.core import SOURCES
 from agent.output import Array
@@ -15,7 +16,7 @@ from odin_hub.log import Log
 from odin_hub.web.common import READERS_ONLY, TheHub
 from odin_hub.web.fleet import STALE
 from odin_hub.web.render import picture, render
-from odin_plots import NARROW, WIDE, Spell, sensor_plot, transitions_plot
+from odin_plots import NARROW, WIDE, Spell, sensor_plot, svg, transitions_plot
 
 DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 LAST_TIME = 250_000_000_000  # inside the year 9999, where the calendar ends
@@ -66,6 +67,7 @@ def page(hub: TheHub, period: ThePeriod) -> Response:
         now=hub.now,
         stale=hub.now - STALE,
         spans=DAYS,
+        transitions=Markup(svg(transitions_plot(_spells(period)), "Which model followed which")),
         shares=dict(zip(SOURCES, (100 * counts / max(counts.sum(), 1)).tolist(), strict=True)),
         mean_and_peak=(values.mean(), values.max()) if len(values) else None,
         recent=sorted(period.events, key=lambda entry: entry.time)[: -MOST_EVENTS - 1 : -1],
@@ -79,12 +81,11 @@ def values(period: ThePeriod, narrow: bool = False) -> Response:
     return picture(sensor_plot(period.times, period.results, period.events, width=width, span=span))
 
 
-@router.get("/models.svg")
-def models(period: ThePeriod) -> Response:
-    """Drawn from the `model` column, which is the history with its repairs applied."""
+def _spells(period: Period) -> list[Spell]:
+    """From the `model` column, which is the history with its repairs applied."""
     known = period.results[:, MODEL] >= 0
     times, active = period.times[known], period.results[:, MODEL][known]
     firsts = np.flatnonzero(np.diff(active, prepend=-1))
     starts = times[firsts].tolist()
     stops = [*starts[1:], *(times[-1:] + 1).tolist()]
-    return picture(transitions_plot(list(map(Spell, active[firsts].tolist(), starts, stops))))
+    return list(map(Spell, active[firsts].tolist(), starts, stops))
