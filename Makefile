@@ -57,7 +57,7 @@ board: $(VENV)/.board
 
 test-arm: core $(VENV)/.extras
 	for architecture in $(ARM); do tools/arm.sh $(BIN)/python $$architecture || exit; done
-	ODIN_ARM="$(ARM)" $(BIN)/pytest -n $(JOBS) -ra tests/runtimes/test_same_everywhere.py tests/runtimes/test_arm.py
+	ODIN_ARM="$(ARM)" $(BIN)/pytest -n $(JOBS) -rP tests/runtimes/test_same_everywhere.py tests/runtimes/test_arm.py
 
 test-pythons:
 	$(MAKE) test VENV=build/oldest PYTHON=$(OLDEST_PYTHON) PINS="numpy==1.24.*" EXTRAS=hub,mqtt,dev TESTS="$(GATEWAY_TESTS)"

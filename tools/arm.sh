@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # tools/arm.sh PYTHON arm64|armhf
 # Unpacks Debian's Python for that architecture under build/, cross-compiles the project for it, and writes
-# build/ARCHITECTURE/python and micropython, which run them under qemu-user. Nothing is installed.
+# build/ARCHITECTURE/python, which runs it under qemu-user. Nothing is installed.
 set -euo pipefail
 python=$1 architecture=$2
 case $architecture in
@@ -23,7 +23,7 @@ if [[ ! -e $home/unpacked ]]; then
         -o "Dir::State=$home/apt" -o "Dir::State::status=$home/apt/status" -o "Dir::Cache=$home/apt"
         -o "APT::Sandbox::User=$(id -un)")
     "${apt[@]}" update || echo "Some package lists could not be fetched; trying with the others."
-    "${apt[@]}" install --download-only --no-install-recommends libpython3-dev micropython \
+    "${apt[@]}" install --download-only --no-install-recommends libpython3-dev \
         python3-{numpy,serial,tomli,pytest,pytest-timeout,hypothesis}
     for package in "$home"/apt/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
     touch "$home/unpacked"
@@ -31,13 +31,12 @@ fi
 
 headers=$(echo "$root"/usr/include/python3.*)
 libraries=$root/usr/lib/$triplet
-emulate="exec $qemu -L '$root' -E 'LD_LIBRARY_PATH=$libraries/blas:$libraries/lapack'"
 cat >"$home/python" <<END
 #!/bin/sh
-$emulate -E 'PYTHONHOME=$root/usr' -E 'PYTHONPATH=$home/lib' -0 "\$0" '$root/usr/bin/python3' "\$@"
+exec $qemu -L '$root' -E 'LD_LIBRARY_PATH=$libraries/blas:$libraries/lapack' \\
+    -E 'PYTHONHOME=$root/usr' -E 'PYTHONPATH=$home/lib' -0 "\$0" '$root/usr/bin/python3' "\$@"
 END
-printf '#!/bin/sh\n%s "$@"\n' "$emulate '$root/usr/bin/micropython'" >"$home/micropython"
-chmod +x "$home/python" "$home/micropython"
+chmod +x "$home/python"
 
 CC=$triplet-gcc LDSHARED="$triplet-gcc -shared" SETUPTOOLS_EXT_SUFFIX=.so \
     CFLAGS="-DNDEBUG -fwrapv -I'$headers' -idirafter '$root/usr/include'" \

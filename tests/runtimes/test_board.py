@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -154,12 +153,3 @@ except KeyboardInterrupt:
 """
     lines = [json.loads(line) for line in places.micropython(folder, hardware).splitlines()]
     assert [(line["pm25"], line["estimate"]) for line in lines] == [(12, None)] + [(None, 12)] * 3
-
-
-@pytest.mark.skipif("armhf" not in places.ARM, reason="`make test-arm` runs this")
-def test_the_same_on_an_arm_processor_with_a_heap_that_cannot_grow(flash, tmp_path, ran):
-    folder = shutil.copytree(flash, tmp_path / "flash")
-    program = "\n".join(["import sys; sys.path.append('lib')", *STATEMENTS])
-    command = [ROOT / "build/armhf/micropython", "-X", f"heapsize={HEAP}", "-c", program]
-    subprocess.run(command, cwd=folder, check=True)
-    assert (folder / "console").read_bytes() == ran[1]

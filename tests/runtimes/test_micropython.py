@@ -94,7 +94,8 @@ print(Network.load(network.save()).names[0].encode())
 words = Classifier(2, 2)
 print([words.learn_one(["calm" if i % 3 else "windy", None], int(i % 3 == 0)) for i in range(30)])
 print(Classifier.load(words.save()).predict_one(["windy", None]))
-for attempt in (lambda: Network.load(network.save()[:-9]), lambda: Options(models=0), lambda: network.add("a")):
+cut = network.save()[:-9]
+for attempt in (lambda: Network.load(cut), lambda: Options(models=0), lambda: network.add("a")):
     try:
         attempt()
     except ValueError as error:

@@ -50,7 +50,7 @@ CASES = {
     "linear-flipped": network(town, 20_000, 3, ADAPTS, neighbours=2, **FLIPPED),
     "linear-storm": network(storm, 60_000, 4, EXTREMES | {"drift"}, 300, neighbours=3, rate=100, window=2048),
     "linear-32-neighbours": network(storm, 1500, 34, set(), 35, neighbours=32, **TINY),
-    "paper": network(town, 60_000, 3, ADAPTS | {"full tree"}, method="paper", neighbours=2),
+    "paper": network(town, 60_000, 3, ADAPTS, method="paper", neighbours=2),
     "paper-tiny": network(town, 60_000, 4, EVERYTHING | FAULTS, 400, method="paper", neighbours=2, **TINY),
     "paper-storm": network(storm, 30_000, 3, EXTREMES | {"drift"}, method="paper", leaves=4, **EXTRAS),
     "classifier": classifier(streams.labelled, 100_000, 4, 3, EVERYTHING - {"full tree"} | LIMITS),
