@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 def _detector(name: str) -> Detector:
     if name == "dbdm":
-        from agent.core import dbdm
+        import agent.core.dbdm as dbdm
 
         return dbdm.Dbdm()
     return Adwin() if name == "adwin" else Detector()
@@ -64,11 +64,11 @@ class Learner:
         self.self_training: SelfTraining | None = None
         self.old_data: OldData | None = None
         if recipe.self_training:  # what is off is not imported either: a board holds code in its heap
-            from agent.core import self_training
+            import agent.core.self_training as self_training
 
             self.self_training = self_training.SelfTraining(repository, window, trees[slots + 1])
         if recipe.old_data:
-            from agent.core import old_data
+            import agent.core.old_data as old_data
 
             self.old_data = old_data.OldData(repository, window, trees[len(trees) - 2], trees[len(trees) - 1])
         repository.admit(0)
