@@ -56,6 +56,7 @@ class AllOrNothing(build_ext):
             build_dir="build",
             shared_utility_qualified_name=SHARED,
             nthreads=os.cpu_count() or 0,
+            force=self.force,
         )
         sources = {extension.name: extension.sources for extension in translated}
         for extension in self.extensions:
