@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,9 @@ from agent.core import COMPILED
 from agent.errors import UserError
 from agent.live.clock import SYNCHRONIZED
 from agent.live.control import ask
-from agent.store import STORE_FILE, rescue
+from agent.store import STORE_FILE, Store, rescue
+from agent.upstream import keys
+from agent.upstream import state as upload_state
 from firmware_bridge import diagnosis
 from firmware_bridge.discovery import KERNEL_NAMES, ODIN_WAIT, Heard, find_ports, probe
 from firmware_bridge.port import PortSpec
@@ -49,6 +52,8 @@ def examine(directory: Path, root: Path, now: float, wait: int | None = None) ->
     yield _clock(root, now, path)
     yield _disk(nearest, chosen.store_limit)
     yield _store(directory)
+    if chosen.upstream:
+        yield _upload(directory, chosen.upstream.address.url)
     yield from _unused_ports(root, chosen)
     if status is None:
         yield from _ports(chosen.ports, root, wait)
@@ -118,6 +123,20 @@ def _store(directory: Path) -> Finding:
         cause, _, remedy = str(error).rpartition("; ")
         return Finding(FAIL, "store", cause or remedy, cause and remedy)
     return Finding(OK, "store", "sound")
+
+
+def _upload(directory: Path, url: str) -> Finding:
+    try:
+        key = keys.read_key(directory / keys.KEY_FILE)
+    except PermissionError:
+        return Finding(WARN, "upload", "you may not read the key", "Run doctor with sudo.")
+    except (UserError, OSError):
+        remedy = "Give the file from `odin-hub add-gateway` to `odin-agent init --key-file`."
+        return Finding(FAIL, "upload", f"{keys.KEY_FILE} is missing or damaged", remedy)
+    with suppress(UserError), Store(directory) as store:
+        if problem := upload_state.summary(store)["problem"]:
+            return Finding(WARN, "upload", problem, "`odin-agent sync` tries again now.")
+    return Finding(OK, "upload", f"to {url} as {key.gateway}")
 
 
 def _unused_ports(root: Path, chosen: settings.Settings) -> Iterator[Finding]:

@@ -14,20 +14,16 @@ from agent.store import Store
 from agent.upstream.keys import load_key
 from agent.upstream.stick import Stick
 
-ACTIONS = {
-    "write": "copy everything that has no receipt, and the models, into a folder",
-    "ack": "take in the receipts that the hub left in a folder",
-}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    for name, summary in ACTIONS.items():
-        action = actions.add_parser(name, help=summary, description=summary)
-        action.add_argument("folder", type=Path, metavar="FOLDER", help="on the stick; gateways can share it")
-        add_dir_argument(action)
-        if name == "write":
-            action.add_argument("--all", action="store_true", help="rows that have a receipt too")
+    parser.add_argument(
+        "action",
+        choices=("write", "ack"),
+        help="write: copy out the models and all that has no receipt; ack: take in the hub's receipts",
+    )
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="on the stick; gateways can share it")
+    add_dir_argument(parser)
+    parser.add_argument("--all", action="store_true", help="write rows that have a receipt too")
 
 
 def run(args: argparse.Namespace) -> int:

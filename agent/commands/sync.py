@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     sync = Sync(args.dir, settings.load(args.dir), SystemClock())
     sync.models_now, sync.resend_from = args.models or args.all, 0 if args.all else None
-    with Store(args.dir) as store:
+    # Before the first `run` there is nothing to send, but a sync still tries the address and the key.
+    with Store(args.dir, create=True) as store:
         total = store_state(store)["rows" if args.all else "rows_to_upload"]
     with Progress("Uploading", total) as progress:
         sync.on_sent = progress.advance

@@ -61,6 +61,10 @@ class Block:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Block) and vars(self) == vars(other)
 
+    def count_rows(self) -> int:
+        sources = self.results[SOURCE::WIDTH]
+        return len(sources) - sources.tobytes().count(b"\xff") // 4  # only NO_ROW has such bytes
+
     def part(self, start: int, stop: int) -> "Block":
         """The steps at positions `start` to `stop`."""
         low, high = start * len(self.names), stop * len(self.names)

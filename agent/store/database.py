@@ -188,7 +188,7 @@ class Store:
 
     def insert(self, block: Block, journal: bool = False) -> None:
         span = Span(block.seqs[-1], block.seqs[0], block.times[0], block.times[-1])
-        rows = len(block.times) * len(block.names)
+        rows = block.count_rows()
         self.sql("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?)", *span, rows, journal, block.pack())
 
     def record(self, entries: Iterable[Entry]) -> None:

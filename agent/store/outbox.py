@@ -19,8 +19,8 @@ class Changes(NamedTuple):
     history: list[Entry]
 
 
-def changes(store: Store, after: int, steps: int = 1440) -> Changes:
-    """The next changes: at most `steps` steps of rows. `upto` equals `after` when there are none."""
+def changes(store: Store, after: int, steps: int = 1440, rows: int = 100_000) -> Changes:
+    """The next changes: at most `steps` steps and about `rows` rows. `upto` is `after` if there are none."""
     with store.transaction(write=False):
         starts = (
             store.scalar("SELECT first_seq FROM blocks WHERE seq > ? ORDER BY seq LIMIT 1", after),
@@ -28,12 +28,18 @@ def changes(store: Store, after: int, steps: int = 1440) -> Changes:
         )
         first = min(filter(None, starts), default=store.seq)  # unused numbers are passed over
         upto = max(after, min(store.seq, max(after, first - 1) + steps))
-        blocks = []
+        blocks: list[Block] = []
         for (seq,) in store.sql("SELECT seq FROM blocks WHERE seq > ? AND first_seq <= ?", after, upto):
             with suppress(DamagedError):  # one bad block must not hold up the rest for ever
                 block = store.block(seq)
                 block.values.pop("input", None)
-                blocks.append(block.part(bisect_right(block.seqs, after), bisect_right(block.seqs, upto)))
+                start, stop = bisect_right(block.seqs, after), bisect_right(block.seqs, upto)
+                room = max(rows // len(block.names), 0 if blocks else 1)
+                blocks.append(block.part(start, min(stop, start + room)))
+                if start + room < stop:
+                    upto = block.seqs[start + room] - 1
+                    break
+                rows -= (stop - start) * len(block.names)
         blocks = joined([block for block in blocks if block.times])
         return Changes(store.identity, after, upto, blocks, list(store.history(after, upto)))
 

@@ -104,7 +104,9 @@ def _refusal(response: http.client.HTTPResponse, answer: bytes) -> UploadError:
     status, detail = response.status, ""
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         detail = _printable(str(json.loads(answer)["detail"]))
-    hint = HINTS.get(status, "")
+    if detail == http.client.responses.get(status):
+        detail = ""
+    hint = "" if detail and status == 404 else HINTS.get(status, "")
     if 300 <= status < 400:
         target = _printable(response.getheader("Location", "nowhere"))
         hint = (

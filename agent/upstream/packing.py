@@ -26,15 +26,10 @@ class Packer:
         self.identity = bytes.fromhex(store.identity)
         self.end = store.seq  # what is written later waits for the next time
 
-    def rows(self, after: int, most_rows: int, most_steps: int = MOST_STEPS) -> Packed:
+    def rows(self, after: int, most_rows: int, steps: int = MOST_STEPS) -> Packed:
         """What follows `after`. The last bundle, even an empty one, also says how the sensors are."""
-        coming = (
-            "SELECT rows / (seq - first_seq + 1) AS width FROM blocks WHERE seq > ? ORDER BY seq LIMIT 20"
-        )
-        width = self.store.scalar(f"SELECT max(width) FROM ({coming})", after) or 1
-        steps = max(1, min(most_steps, most_rows // width))
         while True:
-            found = changes(self.store, after, steps)
+            found = changes(self.store, after, steps, most_rows)
             cover = Cover(self.identity, self.token, after, found.upto)
             status = self._status() if found.upto >= self.end else None
             try:
@@ -45,8 +40,7 @@ class Packer:
                 steps //= 2
                 continue
             used = sum(len(block.times) for block in found.blocks) + len(found.history)
-            rows = sum(len(block.times) * len(block.names) for block in found.blocks)
-            return Packed(data, cover, used, rows)
+            return Packed(data, cover, used, sum(block.count_rows() for block in found.blocks))
 
     def snapshot(self, snapshot: Snapshot) -> Packed:
         """The models travel alone, so that a link too poor for them holds up no rows."""

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from agent import settings
+from agent import checks, settings
 from agent.commands import init
 from agent.errors import UserError
 from agent.live.clock import ManualClock
@@ -69,6 +69,19 @@ def test_init_installs_a_key_and_replaces_it(tmp_path, monkeypatch, capsys):
     assert command("init", "--hub", "https://other.example.org", "--dir", pi)[0] == 2
     assert command("init", "--hub", "http://hub.example.org", "--dir", tmp_path / "plain")[0] == 2
     assert "not encrypted" in capsys.readouterr().err and not (tmp_path / "plain").exists()
+
+
+def test_a_new_gateway_can_try_its_link_and_doctor_tells_of_it(site, proxy, tmp_path):
+    def finding():
+        return next(
+            found for found in checks.examine(site.directory, tmp_path, 0) if found.subject == "upload"
+        )
+
+    proxy.faults.append(answer(401))
+    assert site.run("sync") == 2 and "401" in finding().message
+    assert site.run("sync") == 0 and finding().verdict == checks.OK
+    (site.directory / KEY_FILE).unlink()
+    assert finding().verdict == checks.FAIL
 
 
 def test_retries_back_off_and_a_fleet_spreads_out():

@@ -129,8 +129,8 @@ def reading(kind: str, name: str, pm25: int, minute: int, dice: random.Random) -
     }
     factory = {size: max(value, 1.5 * value - 15) for size, value in dust.items()}
     if kind == "odin":  # one line a minute, in whole numbers
-        dust = {size: round(value, 0) for size, value in dust.items()}
-        values = dust | {f"{size}x": round(value) for size, value in factory.items()} | climate
+        dust = {size: float(round(value)) for size, value in dust.items()}
+        values = dust | {f"{size}x": float(round(value)) for size, value in factory.items()} | climate
     else:
         values = dust | {f"{size}_cf1": value for size, value in factory.items()}
         values |= climate if kind == "pms5003st" else {}
