@@ -34,7 +34,7 @@ libraries=$root/usr/lib/$triplet
 cat >"$home/python" <<END
 #!/bin/sh
 exec $qemu -L '$root' -E 'LD_LIBRARY_PATH=$libraries/blas:$libraries/lapack' \\
-    -E 'PYTHONHOME=$root/usr' -E 'PYTHONPATH=$home/lib' -0 "\$0" '$root/usr/bin/python3' "\$@"
+    -U PYTHONDONTWRITEBYTECODE -E 'PYTHONHOME=$root/usr' -E 'PYTHONPATH=$home/lib' -0 "\$0" '$root/usr/bin/python3' "\$@"
 END
 chmod +x "$home/python"
 
