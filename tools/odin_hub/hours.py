@@ -55,12 +55,11 @@ def pack(sheet: Sheet) -> Iterator[tuple[int, int, list[bytes]]]:
         )
 
 
-def unpack(hours: Sequence[Sequence[Any]]) -> tuple[Array, Array, Array]:
-    """From (start, step, records) of some hours: each row's time, its results, and which hour it is from."""
+def unpack(hours: Sequence[Sequence[Any]]) -> tuple[Array, Array]:
+    """From (start, step, records) of some hours: the rows' times and their results."""
     starts, steps, blobs = zip(*hours, strict=True) if hours else ((), (), ())
     records = np.frombuffer(b"".join(blobs), RECORD)
     counts = np.fromiter(map(len, blobs), np.int64) // RECORD.itemsize
-    origin = np.arange(len(hours), dtype=np.int32).repeat(counts)
     # In place from here on: for a year of rows, fresh arrays would cost more than the arithmetic.
     times = np.arange(len(records))
     times *= np.array(steps, np.int32).repeat(counts)
@@ -76,5 +75,5 @@ def unpack(hours: Sequence[Sequence[Any]]) -> tuple[Array, Array, Array]:
     columns -= 1
     present = columns[SOURCE] != NO_ROW
     if not present.all():
-        times, columns, origin = times[present], columns.compress(present, axis=1), origin[present]
-    return times, columns.T, origin
+        times, columns = times[present], columns.compress(present, axis=1)
+    return times, columns.T

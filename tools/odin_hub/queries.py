@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from agent.core import SOURCES
 from agent.errors import UserError
@@ -94,8 +94,8 @@ def sensors(
     columns = [chosen.c[name] for name in Sensor._fields[:-1]]
     found = connection.execute(select(*columns, *PACKED).outerjoin(hours, same).order_by(chosen.c.id)).all()
     stored = [row for row in found if row.data]
-    times, results, origin = unpack([_last_row(*row[-3:]) for row in stored])
-    latest = dict(zip((stored[index].id for index in origin), rows(times, results), strict=True))
+    last_rows = rows(*unpack([_last_row(*row[-3:]) for row in stored]))
+    latest = dict(zip((row.id for row in stored), last_rows, strict=True))
     return [Sensor(*row[:-3], latest.get(row.id)) for row in found]  # type: ignore[call-arg]
 
 
@@ -106,15 +106,13 @@ def _last_row(hour: int, step: int, data: bytes) -> tuple[int, int, bytes]:
 
 def series(connection: Connection, sensor_id: int, start: int, stop: int) -> tuple[Array, Array]:
     """One sensor's times and results, with `start` <= time < `stop`."""
-    within = hours.c.sensor_id == sensor_id, hours.c.hour > start - HOUR, hours.c.hour < stop
+    within = _within(sensor_id, start, stop)
     size = connection.scalar(select(func.sum(func.length(hours.c.data))).where(*within)) or 0
     if size > MOST_ROWS * RECORD.itemsize:
         raise UserError(f"this period has more than {MOST_ROWS:,} rows: choose a shorter one")
-    times, results, _ = unpack(
-        connection.execute(select(*PACKED).where(*within).order_by(hours.c.hour)).all()
+    return _between(
+        connection.execute(select(*PACKED).where(*within).order_by(hours.c.hour)).all(), start, stop
     )
-    first, last = times.searchsorted((start, stop))
-    return times[first:last], results[first:last]
 
 
 def page_of_rows(
@@ -125,29 +123,33 @@ def page_of_rows(
     limit: int,
 ) -> list[tuple[int, str, str, Row]]:
     """Rows after `after`, in order of (sensor's id, time), each with that id, its gateway and sensor."""
-    (start, stop), order = span, (hours.c.sensor_id, hours.c.hour)
-    joined = hours.join(schema.sensors, schema.sensors.c.id == hours.c.sensor_id).join(schema.gateways)
-    wanted = select(hours.c.sensor_id, schema.gateways.c.name, schema.sensors.c.name, *PACKED).select_from(
-        joined
-    )
-    wanted = (
-        wanted.where(*conditions, hours.c.hour > start - HOUR, hours.c.hour < stop)
-        .order_by(*order)
-        .limit(BATCH)
-    )
+    table = schema.sensors
+    any_hour = select(hours.c.hour).where(*_within(table.c.id, *span)).order_by(hours.c.hour).limit(1)
+    wanted = select(table.c.id, schema.gateways.c.name, table.c.name).join(schema.gateways)
+    wanted = wanted.where(*conditions, table.c.id >= after[0], any_hour.scalar_subquery().is_not(None))
     page: list[tuple[int, str, str, Row]] = []
-    place = (after[0], after[1] - HOUR)
-    while len(page) < limit and (found := connection.execute(wanted.where(tuple_(*order) > place)).all()):
-        times, results, origin = unpack([row[3:] for row in found])
-        later = (np.array([row[0] for row in found])[origin] > after[0]) | (times > after[1])
-        kept = np.flatnonzero(later & (times >= start) & (times < stop))[: limit - len(page)]
-        owners: list[tuple[int, str, str]] = [(row[0], row[1], row[2]) for row in found]
-        page += [
-            (*owners[index], row)
-            for index, row in zip(map(int, origin[kept]), rows(times[kept], results[kept]), strict=True)
-        ]
-        place = (found[-1].sensor_id, found[-1].hour)
+    for number, gateway, name in connection.execute(wanted.order_by(table.c.id)).all():
+        start = max(span[0], after[1] + 1) if number == after[0] else span[0]
+        while len(page) < limit:
+            batch = select(*PACKED).where(*_within(number, start, span[1])).order_by(hours.c.hour)
+            found = connection.execute(batch.limit(BATCH)).all()
+            times, results = _between(found, start, span[1])
+            room = limit - len(page)
+            page += [(number, gateway, name, row) for row in rows(times[:room], results[:room])]
+            if len(found) < BATCH:
+                break
+            start = found[-1].hour + HOUR
     return page
+
+
+def _within(sensor_id: int | ColumnElement[int], start: int, stop: int) -> list[ColumnElement[bool]]:
+    return [hours.c.sensor_id == sensor_id, hours.c.hour > start - HOUR, hours.c.hour < stop]
+
+
+def _between(packed: Sequence[Sequence[Any]], start: int, stop: int) -> tuple[Array, Array]:
+    times, results = unpack(packed)
+    first, last = times.searchsorted((start, stop))
+    return times[first:last], results[first:last]
 
 
 def rows(times: Array, results: Array) -> list[Row]:

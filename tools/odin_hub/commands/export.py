@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from agent import output, records
-from agent.commands.export import add_selection, sheet_rows, write_lines
+from agent.commands.export import add_selection, write_lines
 from agent.errors import UserError
 from odin_hub import accounts, queries
 from odin_hub.database import Database, add_database_argument
@@ -55,7 +55,7 @@ def _logs(connection: Connection, gateways: list[str] | None, wanted_sensors: li
 
 def _results(logs: dict[str, Log], args: argparse.Namespace) -> Iterator[output.Rows]:
     for gateway, log in logs.items():
-        for rows in map(sheet_rows, log.read(args.since, args.until, args.sensor)):
+        for rows in map(output.sheet_rows, log.read(args.since, args.until, args.sensor)):
             everywhere = output.Labels(np.zeros(len(rows.time), np.intp), [gateway])
             yield rows._replace(labels={**rows.labels, "gateway": everywhere})
 

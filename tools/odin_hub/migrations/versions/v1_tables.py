@@ -111,13 +111,14 @@ def _create_views(postgresql: bool) -> None:
         return f"CASE {number} {' '.join(f'WHEN {n} THEN {w!r}' for n, w in enumerate(words) if w)} END"
 
     op.execute(f"CREATE INDEX ticks_by_time ON ticks ({moment('time')})")
+    # CROSS JOIN holds SQLite to this order of tables, which suits every filter. PostgreSQL plans its own.
     op.execute(f"""CREATE VIEW results AS
         SELECT {moment("t.time")} AS time, g.name AS gateway, s.name AS sensor, {tenths(0)} AS pm25,
             {cell(54, 3)} AS level, {word(cell(57, 2), SOURCES)} AS source, {tenths(18)} AS low,
             {tenths(36)} AS high, {cell(64, 32)} AS model, {word(cell(59, 5), FLAGS)} AS flag
-        FROM gateways g JOIN sensors s ON s.gateway_id = g.id JOIN hours h ON h.sensor_id = s.id
-            JOIN ticks t ON t.hour = h.hour AND t.step = h.step
-        WHERE CASE WHEN t.slot * 12 < length(h.data) THEN {byte(7)} > 0 ELSE false END""")
+        FROM gateways g CROSS JOIN sensors s CROSS JOIN ticks t CROSS JOIN hours h
+        WHERE s.gateway_id = g.id AND h.sensor_id = s.id AND h.hour = t.hour AND h.step = t.step
+            AND CASE WHEN t.slot * 12 < length(h.data) THEN {byte(7)} > 0 ELSE false END""")
     op.execute(f"""CREATE VIEW history AS
         SELECT {moment("e.time")} AS time, g.name AS gateway, {moment("e.since")} AS since,
             nullif(e.sensor, '') AS sensor, e.kind, nullif(e.model, -1) AS model,
