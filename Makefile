@@ -100,5 +100,5 @@ $(VENV)/.board: $(VENV)/.gateway
 $(VENV)/.core: $(VENV)/.gateway setup.py $(DECLARED) $(DECLARED:.pxd=.py)
 	@echo "Compiling the core"
 	@find agent firmware_bridge -name '[!_]*.so' -exec sh -c 'test -e "$${0%%.*}.pxd" || rm "$$0"' {} \;
-	$(BIN)/python setup.py --quiet build_ext --inplace $(if $(filter setup.py,$?),--force) >/dev/null
+	$(BIN)/python setup.py --quiet build_ext --inplace $(and $(wildcard $@),$(filter setup.py,$?),--force) >/dev/null
 	@if $(BIN)/python -c 'import agent.core as core; exit(not core.COMPILED)'; then touch $@; fi

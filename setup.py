@@ -35,7 +35,7 @@ class AllOrNothing(build_ext):
                 Path(self.build_lib, file).unlink(missing_ok=True)
                 if self.replaces_in_place:
                     Path(file).unlink(missing_ok=True)
-            self.extensions.clear()
+            self.extensions = []
 
     def run(self) -> None:
         self.replaces_in_place = self.inplace  # setuptools hides this while it builds
