@@ -14,7 +14,7 @@ from agent.settings import Settings
 from agent.store import Block, Entry, Store
 from agent.store.block import MODEL, PM25, WIDTH
 from agent.store.database import random_learner
-from agent.store.history import MODEL_SPAN, dated
+from agent.store.history import MODEL_SPAN, dated, levels_detail
 
 FORMAT = 1
 log = logging.getLogger("odin-agent")
@@ -34,6 +34,7 @@ class Learner:
         self.id = random_learner()
         self.members: dict[str, Member] = {}
         self.last: int | None = None  # the number of the latest step taken
+        self.taken = 0  # steps learned from; the network's clock counts skipped ones too
         self.silent = net.options.patience  # steps in a row with nobody reporting
         self.entries: list[Entry] = []  # history that has not been handed on
         self.changed = True  # in a way that replaying the journal would not repeat
@@ -56,7 +57,7 @@ class Learner:
             net.skip(number - self.last - 1)
         origin = time - net.clock * self.step
         net.step(readings, grid.minute_of_day(time))
-        self.last = number
+        self.last, self.taken = number, self.taken + 1
         self.silent = self.silent + 1 if readings.count(MISSING) == len(readings) else 0
         for event in net.take_events():
             self.entries.append(dated(event, origin, self.step, self.id, self.members[event.sensor].base))
@@ -105,8 +106,8 @@ class Learner:
                 self.join(name, origin, True, time)
         breakpoints = tuple(settings.options.breakpoints)
         if breakpoints != tuple(self.net.options.breakpoints):
+            self.note(time, "levels", detail=levels_detail(breakpoints, self.net.options.breakpoints))
             self.net.set_breakpoints(breakpoints)
-            self.note(time, "levels", detail=" ".join(str(tenths / 10) for tenths in breakpoints))
             self.changed = True
         self.changed |= self.members != before
         return renames
@@ -114,7 +115,9 @@ class Learner:
     def save(self, identity: str) -> bytes:
         """Two zlib streams: JSON, then the core's checkpoint."""
         core = self.net.save()
-        state = {key: getattr(self, key) for key in ("step", "base", "id", "members", "last", "silent")}
+        state = {
+            key: getattr(self, key) for key in ("step", "base", "id", "members", "last", "taken", "silent")
+        }
         header = json.dumps({"format": FORMAT, "store": identity, "size": len(core), **state})
         core = zlib.compress(core)
         return zlib.compress(header.encode()) + core
@@ -131,7 +134,7 @@ class Learner:
             core = zlib.decompress(stream.unused_data, bufsize=min(state["size"] + 1, 1 << 28))
             learner = cls(Network.load(core), state["step"], state["base"])
             learner.members = {name: Member(*fields) for name, fields in state["members"].items()}
-            learner.last, learner.silent = state["last"], state["silent"]
+            learner.last, learner.taken, learner.silent = state["last"], state["taken"], state["silent"]
             if state["store"] == identity:  # otherwise its history must not amend another store's rows
                 learner.id, learner.changed = state["id"], False
         except (zlib.error, ValueError, TypeError, KeyError) as error:

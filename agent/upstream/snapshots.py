@@ -27,7 +27,7 @@ def take(store: Store) -> Snapshot | None:
     if learner is None or learner.last is None or not learner.members:
         return None
     learner.base = store.get("models", 0)  # tells a successor which model ids have been handed out
-    return Snapshot(learner.last * learner.step, learner.net.clock, learner.save(store.identity))
+    return Snapshot(learner.last * learner.step, learner.taken, learner.save(store.identity))
 
 
 def unpack(data: bytes) -> Learner:
@@ -42,10 +42,10 @@ def install(directory: Path, settings: Settings, learner: Learner, time: int, fo
     _check_options(learner, settings)
     with closing(Control(directory)), Store(directory, create=True) as store, store.transaction():
         own = current(store)
-        if own and own.net.clock > learner.net.clock and not force:
+        if own and own.taken > learner.taken and not force:
             raise UserError(
-                f"the models here have learned for longer than the hub's ({own.net.clock:,} steps against "
-                f"{learner.net.clock:,}); --force replaces them all the same"
+                f"the models here have learned for longer than the hub's ({own.taken:,} steps against "
+                f"{learner.taken:,}); --force replaces them all the same"
             )
         # The old gateway may have made more models after this copy, and their ids must not be used again.
         store.set("models", max(store.get("models", 0), learner.base + MODEL_SPAN))

@@ -162,12 +162,14 @@ def test_a_replacement_estimates_as_the_old_gateway_would(site, spare, stick, ro
 
 def test_a_replacement_that_ran_first_can_still_be_restored(site, spare):
     site.run("sync")
-    spare.record(30)
+    spare.record(10)
+    spare.wall += 90 * 86400  # its clock is set, which is no time spent learning
+    spare.record(20)
     assert spare.run("sync") == spare.run("restore") == 0
     spare.record(1)
-    assert "recovered" not in kinds(spare.directory) and len(export(spare.directory)) == 31 * 4
+    assert "recovered" not in kinds(spare.directory) and len(export(spare.directory, "--readings")) == 31 * 4
     rig = Rig(spare.directory, spare.text)
-    assert rig.agent.learner.net.clock == 1031
+    assert rig.agent.learner.taken == 1001
     rig.agent.abandon()
 
 
