@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 
 from agent.core import COLUMNS, SOURCES
 from agent.errors import UserError
-from agent.store.block import ROW_FLAGS
+from agent.store.block import NO_ROW, ROW_FLAGS, SOURCE, WIDTH
+from agent.store.query import Sheet
 
 Array = NDArray[Any]
 
@@ -45,6 +46,16 @@ class Rows(NamedTuple):
     time: Array  # (n,) whole seconds since 1970
     labels: Mapping[str, Labels]  # "sensor", and any other text column
     results: Array  # (n, 7) integers, in the order of the core's COLUMNS; -1 is an empty cell
+
+
+def sheet_rows(sheet: Sheet) -> Rows:
+    steps, sensors = sheet.written.shape
+    times, places = sheet.times.repeat(sensors), np.tile(np.arange(sensors), steps)
+    results = sheet.results.reshape(-1, WIDTH)
+    present = results[:, SOURCE] != NO_ROW
+    if not present.all():
+        times, places, results = times[present], places[present], results[present]
+    return Rows(times, {"sensor": Labels(places, sheet.names)}, results)
 
 
 def write_results(

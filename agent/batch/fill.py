@@ -24,13 +24,12 @@ class Filled(NamedTuple):
 
 
 def fill(network: Network, chunks: Iterable[Steps], step: int) -> Iterator[Filled]:
-    following = None
+    origin = None
     for steps in chunks:
         first = int(steps.numbers[0])
-        if following is not None and first > following:
-            network.skip(first - following)
-        following = first + len(steps.numbers)
-        origin = first - network.clock  # found afresh, since a very long skip wraps the clock
+        origin = first - network.clock if origin is None else origin
+        if silence := first - origin - network.clock:
+            network.skip(silence)
         minutes = minute_of_day(steps.numbers * step).astype(np.int32)
         results = np.frombuffer(network.run(np.ascontiguousarray(steps.readings), minutes), np.int32)
         yield Filled(
@@ -54,7 +53,7 @@ def amended(chunks: Iterable[Filled], names: list[str]) -> Iterator[Filled]:
 
 def _amend(held: deque[Filled], sensor: int, event: Event) -> None:
     for chunk in reversed(held):
-        start = int(chunk.steps.numbers[0]) - held[-1].origin
+        start = int(chunk.steps.numbers[0]) - chunk.origin
         models = chunk.results[max(event.since - start, 0) : max(event.step + 1 - start, 0), sensor, MODEL]
         models[models >= 0] = event.model
         if start <= event.since:

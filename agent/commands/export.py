@@ -5,8 +5,8 @@ import math
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,11 +15,11 @@ import numpy as np
 from agent import output, records
 from agent.errors import UserError
 from agent.live import control
-from agent.settings import SETTINGS_FILE, add_dir_argument
+from agent.settings import SETTINGS_FILE, add_dir_argument, load
 from agent.settings_table import suggestion
-from agent.store import NO_ROW, DamagedError, Entry, Store
-from agent.store.block import SOURCE, WIDTH
+from agent.store import DamagedError, Entry, Store
 from agent.store.database import FOREVER, Span
+from agent.store.history import former_levels
 from agent.store.query import Sheet, read
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -28,6 +28,7 @@ UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dir_argument(parser)
     add_selection(parser)
+    parser.add_argument("--smooth", action="store_true", help="also use the readings after each gap")
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +65,8 @@ def moment(text: str) -> int:
 def run(args: argparse.Namespace) -> int:
     if args.since >= args.until:
         raise UserError("--since must be earlier than --until")
+    if args.smooth and (args.history or args.readings):
+        raise UserError("--smooth changes estimates, so it does not go with --history or --readings")
     as_json = output.is_json(args.output)
     control.ask(args.dir, "commit")
     damaged: list[Span] = []
@@ -78,7 +81,8 @@ def run(args: argparse.Namespace) -> int:
             lines = (records.reading_lines(sheet, as_json) for sheet in sheets)
             count = write_lines(args.output, inputs, records.header(records.READINGS, as_json), lines)
         else:
-            count = output.write_results(args.output, map(sheet_rows, sheets), inputs)
+            with closing(_smoothed(store, args, damaged) if args.smooth else sheets) as wanted:
+                count = output.write_results(args.output, map(output.sheet_rows, wanted), inputs)
     if str(args.output) != "-":
         print(f"Wrote {count:,} {'events' if args.history else 'rows'} to {args.output}", file=sys.stderr)
     for span in damaged:
@@ -100,14 +104,22 @@ def _check_sensors(store: Store, wanted: Sequence[str]) -> None:
             raise UserError(f"the store has no sensor {name!r}{hint if hint.isprintable() else ''}")
 
 
-def sheet_rows(sheet: Sheet) -> output.Rows:
-    steps, sensors = sheet.written.shape
-    times, places = sheet.times.repeat(sensors), np.tile(np.arange(sensors), steps)
-    results = sheet.results.reshape(-1, WIDTH)
-    present = results[:, SOURCE] != NO_ROW
-    if not present.all():
-        times, places, results = times[present], places[present], results[present]
-    return output.Rows(times, {"sensor": output.Labels(places, sheet.names)}, results)
+def _smoothed(store: Store, args: argparse.Namespace, damaged: list[Span]) -> Generator[Sheet, None, None]:
+    """The wanted rows, smoothed with the help of the other sensors and of the steps around them."""
+    from agent.batch.smooth import AHEAD, smoothed  # a plain export starts sooner without this
+
+    def note(span: Span) -> None:
+        if span.start < args.until and span.stop >= args.since:
+            damaged.append(span)
+
+    settings = load(args.dir, required=False)
+    former = sorted(filter(None, map(former_levels, store.history())), key=lambda change: change[0])
+    with closing(read(store, args.since - AHEAD * settings.step, damaged=note)) as everything:
+        for sheet in smoothed(everything, settings.options, former):
+            names = [name for name in sheet.names if not args.sensor or name in args.sensor]
+            yield sheet.between(args.since, args.until).only(names)
+            if sheet.times[-1] >= args.until:
+                return
 
 
 def _history(store: Store, args: argparse.Namespace) -> Iterator[list[Entry]]:

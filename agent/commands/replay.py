@@ -7,19 +7,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-import numpy as np
-
 from agent import records
 from agent.batch import arguments
 from agent.batch.fill import Filled, amended, fill
+from agent.batch.smooth import smoothed
 from agent.batch.steps import all_steps, find_step
 from agent.batch.summary import Tally, printable
-from agent.core import COLUMNS, LEVELS, METHODS, Network, Options
+from agent.core import LEVELS, METHODS, Network, Options
 from agent.errors import UserError
 from agent.files import list_files, read_files
-from agent.output import Labels, Rows, check_output, is_json, whole_file, write_results
+from agent.output import check_output, is_json, sheet_rows, whole_file, write_results
 from agent.progress import Progress
+from agent.store.block import FLAG
 from agent.store.history import dated
+from agent.store.query import Sheet
 
 if TYPE_CHECKING:
     from agent.settings import Settings
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".csv or .jsonl, with or without .gz; - prints",
     )
     parser.add_argument("--history", type=Path, metavar="FILE", help="also write the models' history here")
+    parser.add_argument("--smooth", action="store_true", help="also use the readings after each gap")
     parser.add_argument("--levels", choices=LEVELS, help="the levels' breakpoints (default: epa2024)")
     parser.add_argument("--method", choices=METHODS, help="the learner (default: linear)")
     parser.add_argument("--step", type=arguments.seconds, help="such as 150 or 5min (default: from the data)")
@@ -62,7 +64,10 @@ def run(args: argparse.Namespace) -> int:
         if history:
             chunks = _with_history(chunks, history, is_json(args.history), step)
         tally = Tally(step)
-        count = write_results(args.output, _rows(chunks, names, tally))
+        sheets = _sheets(chunks, names, tally)
+        if args.smooth:
+            sheets = smoothed(sheets, options)
+        count = write_results(args.output, map(sheet_rows, sheets))
     lines = [*tally.lines(recording.report, len(names)), printable(f"Wrote {count:,} rows to {args.output}.")]
     print(*lines, sep="\n", file=sys.stdout if to_file and str(args.history) != "-" else sys.stderr)
     return 0
@@ -90,12 +95,11 @@ def _check_outputs(args: argparse.Namespace, files: list[Path]) -> None:
         raise UserError("--history and --output name the same file")
 
 
-def _rows(chunks: Iterable[Filled], names: list[str], tally: Tally) -> Iterator[Rows]:
+def _sheets(chunks: Iterable[Filled], names: list[str], tally: Tally) -> Iterator[Sheet]:
     for chunk in chunks:
         tally.add(chunk, chunk.results)
-        times = chunk.steps.numbers * tally.step
-        sensors = Labels(np.tile(np.arange(len(names)), len(times)), names)
-        yield Rows(np.repeat(times, len(names)), {"sensor": sensors}, chunk.results.reshape(-1, len(COLUMNS)))
+        numbers, flags = chunk.steps.numbers, chunk.results[..., FLAG]
+        yield Sheet(tuple(names), numbers * tally.step, chunk.results, {}, flags, seqs=numbers)
 
 
 def _with_history(chunks: Iterable[Filled], file: BinaryIO, as_json: bool, step: int) -> Iterator[Filled]:

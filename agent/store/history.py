@@ -1,11 +1,13 @@
 """History: what happened to the models, the sensors and the clock. Entries are never edited."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from agent.core import Event
 
 AMENDING = ("new", "switch", "repair")
+WAS = ", was "
 MODEL_SPAN = 100_000  # model ids are handed out in ranges of this size, so that no two learners share one
 
 
@@ -32,3 +34,15 @@ def dated(event: "Event", origin: int, step: int, learner: int, base: int) -> En
     model, previous = (number + base * (number >= 0) for number in (event.model, event.previous))
     time, since = origin + event.step * step, origin + event.since * step
     return Entry(time, since, event.sensor, event.kind, model, previous, event.detail, learner)
+
+
+def levels_detail(new: Sequence[int], old: Sequence[int]) -> str:
+    """The detail of a "levels" entry, from breakpoints in tenths."""
+    return WAS.join(" ".join(str(tenths / 10) for tenths in breakpoints) for breakpoints in (new, old))
+
+
+def former_levels(entry: Entry) -> tuple[int, list[int]] | None:
+    """If the entry replaced the breakpoints: when, and those that held until then."""
+    if entry.kind != "levels" or WAS not in entry.detail:
+        return None
+    return entry.time, [round(float(text) * 10) for text in entry.detail.partition(WAS)[2].split()]

@@ -1,6 +1,6 @@
 """Reading rows in bulk: overlapping blocks merged by rank, and history's amendments applied."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +46,7 @@ def read(
     sensors: Collection[str] | None = None,
     values: bool = False,
     damaged: Callable[[Span], None] | None = None,
-) -> Iterator[Sheet]:
+) -> Generator[Sheet, None, None]:
     """The rows with `start` <= time < `stop`, in time order, with sensors in order of name.
 
     A block that cannot be read is passed to `damaged`; without that, it raises DamagedError.
