@@ -34,14 +34,14 @@ def merge(
     calibrated = np.array([name in calibrations for name in names])
     steps = all_steps(recording, names, step, options.patience, calibrations, raw=True, advance=advance)
     for chunk in fill(Network(everyone, options), _with_stored(steps, importer.store, everyone, step), step):
-        numbers, _, raw = chunk.steps
+        numbers, _, said = chunk.steps
         results = chunk.results[:, : len(names)]
         # A card says nothing of its sensor before its first line or after its last.
         results[..., SOURCE][(numbers[:, None] < first) | (numbers[:, None] > last)] = NO_ROW
         tally.add(chunk, results)
-        assert raw is not None
-        keep = (raw != ABSENT) & (calibrated | (results[..., FLAG] > 0))
-        values = {"raw": np.where(keep, raw, ABSENT)} if keep.any() else {}
+        # Elsewhere the raw value would only repeat the row.
+        raw = np.where(calibrated | (results[..., FLAG] > 0), said.get("raw", ABSENT), ABSENT)
+        values = {name: column for name, column in {**said, "raw": raw}.items() if (column != ABSENT).any()}
         importer.write(names, numbers * step, results, values, chunk.events, chunk.origin * step, step)
 
 
@@ -52,7 +52,7 @@ def _stored_names(store: Store, start: int, stop: int) -> set[str]:
 def _with_stored(chunks: Iterable[Steps], store: Store, names: list[str], step: int) -> Iterator[Steps]:
     """Widen each chunk to `names`. Where the files have no reading, take the store's measurement."""
     places = {name: place for place, name in enumerate(names)}
-    for numbers, own, raw in chunks:
+    for numbers, own, values in chunks:
         readings = np.full((len(numbers), len(names)), MISSING, np.int32)
         for sheet in read(store, int(numbers[0]) * step, int(numbers[-1]) * step + 1, places):
             on_grid = sheet.times % step == 0
@@ -61,5 +61,4 @@ def _with_stored(chunks: Iterable[Steps], store: Store, names: list[str], step: 
             cells = np.ix_(sheet.times[on_grid] // step - numbers[0], [places[name] for name in sheet.names])
             readings[cells] = np.where(usable, rows[..., PM25], MISSING)
         np.copyto(readings[:, : own.shape[1]], own, where=own != MISSING)
-        assert raw is not None
-        yield Steps(numbers, readings, np.where(own == MISSING, ABSENT, raw))
+        yield Steps(numbers, readings, values)

@@ -12,6 +12,7 @@ from agent import grid
 from agent.core import MISSING
 from agent.files import Recording
 from agent.files.model import SECOND, Array, Readings, run_starts
+from agent.store import ABSENT
 
 CELLS = 1 << 16  # steps times sensors in one chunk
 DAY = 86400
@@ -25,7 +26,7 @@ Calibrations = Mapping[str, tuple[float, float]]  # slope and offset, by name
 class Steps(NamedTuple):
     numbers: Array  # (steps,) rising; a step's time is its number times the step
     readings: Array  # (steps, sensors) int32, as the core takes them
-    raw: Array | None = None  # (steps, sensors): the uncalibrated mean in tenths, where there is a reading
+    values: Mapping[str, Array] = {}  # each (steps, sensors), in tenths or ABSENT: "raw" and the OTHERS
 
 
 def find_step(recording: Recording) -> int:
@@ -103,8 +104,10 @@ def _reported_steps(
             values = part.value
             if calibrations:
                 values = grid.calibrate(values, slopes[part.sensor], offsets[part.sensor])
-            shape = (last - first, len(names))
-            yield Steps(numbers[first:last], *_average(cells, part.value, values, shape, raw))
+            shape, codes = (last - first, len(names)), grid.check(part.value, values)
+            said = zip(("raw", *recording.options.others), (part.value, *part.others.T), strict=True)
+            means = _means(cells, dict(said), codes == 0, shape) if raw else {}
+            yield Steps(numbers[first:last], _average(cells, values, codes, shape), means)
 
 
 def _without_copies(readings: Readings, cells: Array) -> tuple[Readings, Array]:
@@ -115,30 +118,34 @@ def _without_copies(readings: Readings, cells: Array) -> tuple[Readings, Array]:
     if not ((np.diff(readings.time[order]) == 0) & (np.diff(cells[order]) == 0)).any():
         return readings, cells
     order = np.lexsort((readings.value, readings.time, cells))
-    same = np.logical_and.reduce([np.diff(column[order]) == 0 for column in readings])
+    same = np.logical_and.reduce([np.diff(column[order]) == 0 for column in readings[:3]])
     keep = order[np.append(True, ~same)]
     return readings.take(keep), cells[keep]
 
 
-def _average(
-    cells: Array, recorded: Array, values: Array, shape: tuple[int, int], raw: bool
-) -> tuple[Array, Array | None]:
-    size = shape[0] * shape[1]
+def _mean(cells: Array, values: Array, otherwise: Array) -> Array:
+    total = np.bincount(cells, grid.thousandths(values), len(otherwise)).astype(np.int64)
+    return grid.step_reading(total, np.bincount(cells, minlength=len(otherwise)), otherwise).astype(np.int32)
 
-    def mean(where: Array | slice, of: Array, otherwise: Array) -> Array:
-        total = np.bincount(cells[where], grid.thousandths(of[where]), size).astype(np.int64)
-        return grid.step_reading(total, np.bincount(cells[where], minlength=size), otherwise)
 
-    codes = grid.check(recorded, values)
+def _average(cells: Array, values: Array, codes: Array, shape: tuple[int, int]) -> Array:
     bad = np.flatnonzero(codes)
     good = codes == 0 if len(bad) else slice(None)
-    aside = np.full(size, MISSING)
+    aside = np.full(math.prod(shape), MISSING)
     np.minimum.at(aside, cells[bad], codes[bad])
-    readings = mean(good, values, aside).astype(np.int32).reshape(shape)
-    if not raw:
-        return readings, None
-    as_recorded = mean(good, recorded, mean(bad, np.clip(recorded, -1e8, 1e8), np.zeros(size, int)))
-    return readings, as_recorded.astype(np.int32).reshape(shape)
+    return _mean(cells[good], values[good], aside).reshape(shape)
+
+
+def _means(cells: Array, said: Mapping[str, Array], good: Array, shape: tuple[int, int]) -> dict[str, Array]:
+    """The means of what the sensors said. Lines that were set aside count only if the step has no other."""
+    absent = np.full(math.prod(shape), ABSENT)
+    counted = good | (np.bincount(cells[good], minlength=len(absent)) == 0)[cells]
+    means = {}
+    for name, column in said.items():
+        if (known := counted & ~np.isnan(column)).any():
+            values = np.clip(column[known].astype(float), -1e8, 1e8)
+            means[name] = _mean(cells[known], values, absent).reshape(shape)
+    return means
 
 
 def _with_silence(chunks: Iterable[Steps], patience: int, first: int, last: int) -> Iterator[Steps]:
@@ -166,14 +173,14 @@ def _dense(chunk: Steps, start: int, stop: int) -> Iterator[Steps]:
     for low, high in pairwise([*range(start, stop, max(1, CELLS // chunk.readings.shape[1])), stop]):
         rows = slice(*np.searchsorted(chunk.numbers, (low, high)))
         places = chunk.numbers[rows] - low
-        raw = None if chunk.raw is None else _spread(chunk.raw[rows], places, high - low)
-        yield Steps(np.arange(low, high), _spread(chunk.readings[rows], places, high - low), raw)
+        values = {name: _spread(of[rows], places, high - low, ABSENT) for name, of in chunk.values.items()}
+        yield Steps(np.arange(low, high), _spread(chunk.readings[rows], places, high - low, MISSING), values)
 
 
-def _spread(rows: Array, places: Array, length: int) -> Array:
+def _spread(rows: Array, places: Array, length: int, filler: int) -> Array:
     if len(rows) == length:
         return rows
-    spread = np.full((length, rows.shape[1]), MISSING, np.int32)
+    spread = np.full((length, rows.shape[1]), filler, np.int32)
     spread[places] = rows
     return spread
 

@@ -9,6 +9,7 @@ from agent.batch.merge import merge
 from agent.batch.steps import DAY, widest_step
 from agent.batch.summary import Tally
 from agent.files import list_files, read_files
+from agent.files.model import OTHERS
 from agent.live.control import ask
 from agent.progress import Progress
 from agent.settings import add_dir_argument, load
@@ -26,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings, files = load(args.dir, required=False), list_files(args.files)
     # What is imported is uploaded and stays, so times that cannot be true are kept out.
-    options = dataclasses.replace(arguments.read_options(args, settings), span=(EARLIEST, time.time() + DAY))
+    span = (EARLIEST, time.time() + DAY)
+    options = dataclasses.replace(arguments.read_options(args, settings), span=span, others=OTHERS)
     scratch = args.dir if args.dir.is_dir() else None
     with (
         read_files(files, options, scratch, progress=True) as recording,

@@ -91,6 +91,7 @@ def _read_sd(whole: Iterable[Block], separator: str, context: Context) -> Iterat
             cells[:CONTEXT_CELLS],
             odin=True,
             syncs=syncs,
+            others={name: column[name] for name in context.options.others},
         )
 
 
@@ -104,13 +105,20 @@ def _read_capture(whole: Iterable[Block], context: Context) -> Iterator[Cells]:
             yield line
 
     readings = capture.read_capture(lines(), lambda damaged: context.skip("damaged", [damaged]))
+    given, wanted = context.options.sensor, context.options.others
     rows = (
-        (number, f"{time:014.3f}", context.options.sensor or reading.sensor, str(reading.pm25))
+        (
+            number,
+            f"{time:014.3f}",
+            given or reading.sensor,
+            *map(str, (reading.pm25, *map(reading.values.get, wanted))),
+        )
         for time, reading in readings
     )
     try:
         while chunk := list(islice(rows, CAPTURE_ROWS)):
-            numbers, times, sensors, values = map(list, zip(*chunk, strict=True))
-            yield Cells(np.array(numbers), times, sensors, {"": values})
+            numbers, times, sensors, values, *others = map(list, zip(*chunk, strict=True))
+            named = dict(zip(wanted, others, strict=True))
+            yield Cells(np.array(numbers), times, sensors, {"": values}, others=named)
     except capture.CaptureError as error:
         raise UserError(str(error)) from None

@@ -19,6 +19,12 @@ SENSORS = (
 VAGUE_SENSORS = ("site", "sitename", "siteid", "location", "locationname", "locationid", "name", "id")
 VALUES = ("value", "reading", "concentration", "conc", "measurement", "pm")
 QUANTITIES = ("parameter", "pollutant", "parametername")
+_OTHERS = {  # by key, so with the unit: a temperature in °F is not among them
+    "pm1": "pm1",
+    **dict.fromkeys(("pm10", "pm100"), "pm10"),
+    **dict.fromkeys(("temperature", "temperaturec", "temp", "tempc"), "temperature"),
+    **dict.fromkeys(("humidity", "relativehumidity", "rh"), "humidity"),
+}
 
 _BOOKKEEPING = {"", "no", "nr", "index", "row", "id", "entryid", "note", "notes", "comment", "comments"}
 _NEVER_A_SENSOR = {"temperature", "humidity", "pressure", "dewpoint", "latitude", "longitude", "aqi", "pm10"}
@@ -67,6 +73,11 @@ def is_time(heading: str) -> bool:
 def mentions_pm25(heading: str) -> bool:
     name = key(heading)
     return bool(re.search(r"pm2p?5", name)) and not _NOT_A_CONCENTRATION.search(name)
+
+
+def other_quantity(heading: str) -> str | None:
+    """Which of OTHERS the column holds, if any."""
+    return _OTHERS.get(key(re.sub(r"1[._,]0", "1", heading)))  # PM1.0 is not PM10
 
 
 def is_something_else(heading: str) -> bool:

@@ -25,6 +25,7 @@ class Layout:
     utc: bool
     sensor: int | None = None
     values: dict[str, int] = field(default_factory=dict)  # by the names that Cells.values will have
+    others: dict[str, int] = field(default_factory=dict)  # the wanted OTHERS, by name
     frames: bool = False  # the values are Plantower frames in hexadecimal
     odin: bool = False
     only: tuple[int, Callable[[str], bool]] | None = None  # rows count only if this column passes
@@ -90,6 +91,9 @@ class Table:
             self._require_one_sensor(layout.sensor)
             layout.sensor, layout.values = None, {lone_name + end: at for end, at in layout.values.items()}
         layout.frames = self._keys[min(layout.values.values())] == "hex"
+        if len(layout.values) == 1:
+            found = {headings.other_quantity(self.header[at]): at for at in reversed(rest)}
+            layout.others = {name: found[name] for name in self._options.others if name in found}
         layout.only = self._row_filter()
         return layout
 

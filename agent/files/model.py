@@ -17,6 +17,7 @@ SECOND = 1000  # times are whole milliseconds since 1970
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 LINES_SHOWN = 5
+OTHERS = ("pm1", "pm10", "temperature", "humidity")  # what a line may hold besides PM2.5
 
 
 class NotSensorFileError(UserError):
@@ -40,6 +41,7 @@ class ReadOptions:
     sensor: str | None = None  # the name, where a file holds one sensor
     rename: Mapping[str, str] = field(default_factory=dict)  # name in the files -> name in the results
     span: tuple[float, float] | None = None  # seconds since 1970; readings outside are skipped
+    others: Sequence[str] = ()  # those of OTHERS to read as well
 
 
 class Cells(NamedTuple):
@@ -53,17 +55,19 @@ class Cells(NamedTuple):
     utc: bool = False  # the heading or the format says that the times are UTC
     odin: bool = False  # the times are an ODIN's own, and may need correcting
     syncs: tuple[list[str], list[str]] | None = None  # network time and the ODIN's clock, read together
+    others: Mapping[str, list[str]] = {}  # those of the wanted OTHERS that the rows have
 
 
 class Readings(NamedTuple):
-    """Three columns of one length."""
+    """Columns of one length."""
 
     time: Array  # int64
     sensor: Array  # int16, an index into a list of names
     value: Array  # float64, µg/m³ as recorded
+    others: Array  # float32, a column for each of the wanted OTHERS; NaN where missing
 
     def take(self, which: Array | slice) -> "Readings":
-        return Readings(self.time[which], self.sensor[which], self.value[which])
+        return Readings(*(column[which] for column in self))
 
     @staticmethod
     def join(parts: Sequence["Readings"]) -> "Readings":

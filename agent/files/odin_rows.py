@@ -12,7 +12,7 @@ from agent.files.model import SECOND, Array, groups
 from agent.files.recording import Parsed, Recording
 from agent.files.spool import Shelved
 
-HELD = np.dtype([("clock", "i8"), ("value", "f8"), ("offset", "i8"), ("line", "i8")])
+HELD = [("clock", "i8"), ("value", "f8"), ("offset", "i8"), ("line", "i8")]
 
 
 class OdinRows:
@@ -21,7 +21,8 @@ class OdinRows:
         self._held: dict[int, list[tuple[Path, Shelved]]] = defaultdict(list)  # by sensor
 
     def add(self, path: Path, rows: Parsed, offset: Array) -> None:
-        held = np.empty(len(rows.time), HELD)
+        held = np.empty(len(rows.time), [*HELD, ("others", "f4", rows.others.shape[1:])])
+        held["others"] = rows.others
         held["clock"], held["offset"], held["line"] = rows.time, offset, rows.lines
         for sensors, values in zip(rows.sensors.T, rows.values.T, strict=True):
             held["value"] = values
@@ -71,7 +72,7 @@ class OdinRows:
             held, these = recording.shelf.get(place), slice(done, done + place.size)
             how, done = method[these], these.stop
             sensors = np.full((len(held), 1), sensor, np.int16)
-            rows = Parsed(held["line"], time[these], sensors, held["value"][:, None])
+            rows = Parsed(held["line"], time[these], sensors, held["value"][:, None], held["others"])
             reason = "the clock was reset, and no network time or --start applies"
             recording.report.skip(path, reason, rows.lines[how == clocks.UNKNOWN])
             recording.add_utc(path, rows.take(how == clocks.START))

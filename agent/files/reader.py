@@ -147,7 +147,7 @@ class _File:
         self._path, self._recording, self._dates, self._odin = path, recording, dates, odin
         self._order = recording.options.date_order
         self._skip = partial(recording.report.skip, path)
-        self._numbers = Numbers()
+        self._numbers, self._other_numbers = Numbers(), Numbers()
         self._ignored: dict[str, None] = {}
         # A column of a wide table that has text and never a number is a remark, not a sensor.
         self._with_numbers: set[str] = set()
@@ -181,7 +181,7 @@ class _File:
             self._skip("no readable time", cells.lines[junk])
         keep = keep & self._readable(cells, values, keep)
         sensors = self._sensors(cells, keep)
-        rows = Parsed(cells.lines, times.time, sensors, values)
+        rows = Parsed(cells.lines, times.time, sensors, values, self._others(cells))
         keep &= sensors[:, 0] >= 0
         zoned = times.zoned | cells.utc
         self._recording.add_utc(self._path, rows.take(keep & zoned))
@@ -189,6 +189,14 @@ class _File:
             self._odin.add(self._path, rows.take(keep & ~zoned), self._offsets(cells, times)[keep & ~zoned])
         else:
             self._recording.add_local(self._path, rows.take(keep & ~zoned))
+
+    def _others(self, cells: Cells) -> Array:
+        """These are extras: a cell that cannot be read is missing, and costs no line."""
+        wanted = self._recording.options.others
+        others = np.full((len(cells.lines), len(wanted)), np.nan, np.float32)
+        found = self._other_numbers.parse(cells.others.values(), len(cells.lines), cells.context)
+        others[:, list(map(wanted.index, cells.others))] = np.where(np.isinf(found), np.nan, found)
+        return others
 
     def _times(self, cells: list[str]) -> Times:
         times = parse_times(cells, self._order or "dmy")

@@ -22,6 +22,7 @@ class Parsed(NamedTuple):
     time: Array  # (rows,)
     sensors: Array  # (rows, readings)
     values: Array  # (rows, readings), NaN where missing
+    others: Array  # (rows, wanted OTHERS)
 
     def take(self, which: Array) -> "Parsed":
         return self if which.all() else Parsed(*(column[which] for column in self))
@@ -89,10 +90,12 @@ class Recording:
         np.minimum.at(self._first, which, first)
         np.maximum.at(self._last, which, last)
         filled = ~np.isnan(rows.values)
-        time = np.repeat(rows.time, filled.sum(axis=1))
+        counts = filled.sum(axis=1)
+        time = np.repeat(rows.time, counts)
+        others = np.repeat(rows.others, counts, axis=0)
         sensors = rows.sensors[filled]
         self._heard[sensors] = True
-        self.spool.add(Readings(time, sensors, rows.values[filled]))
+        self.spool.add(Readings(time, sensors, rows.values[filled], others))
 
     def add_local(self, path: Path, rows: Parsed) -> None:
         """Rows whose times state no zone. Call `end_file` after a file's last."""

@@ -1,5 +1,6 @@
 """Readings go in in any order and come out by time. Beyond a few megabytes they wait on disk."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from itertools import pairwise
@@ -22,6 +23,7 @@ class Shelved(NamedTuple):
     offset: int
     dtype: np.dtype[np.generic]
     size: int
+    row: tuple[int, ...]  # the shape of each item
 
 
 class Shelf:
@@ -33,12 +35,14 @@ class Shelf:
     def put(self, array: Array) -> Shelved:
         offset = self._file.seek(0, 2)
         self._file.write(array.tobytes())
-        return Shelved(offset, array.dtype, len(array))
+        return Shelved(offset, array.dtype, len(array), array.shape[1:])
 
     def get(self, place: Shelved, start: int = 0, stop: int | None = None) -> Array:
         stop = place.size if stop is None else min(stop, place.size)
-        self._file.seek(place.offset + start * place.dtype.itemsize)
-        return np.frombuffer(self._file.read((stop - start) * place.dtype.itemsize), place.dtype)
+        width = place.dtype.itemsize * math.prod(place.row)
+        self._file.seek(place.offset + start * width)
+        data = self._file.read((stop - start) * width)
+        return np.frombuffer(data, place.dtype).reshape(stop - start, *place.row)
 
     def close(self) -> None:
         self._file.close()

@@ -98,15 +98,18 @@ def _cells(table: Columns, layout: Layout) -> Cells:
     values = {name: table.column(at) for name, at in layout.values.items()}
     if layout.frames:
         values = {name: list(map(_frame_value, cells)) for name, cells in values.items()}
+    others = {name: table.column(at) for name, at in layout.others.items()}
     times = join_times([table.column(at) for at in layout.times])
     sensors = None if layout.sensor is None else table.column(layout.sensor)
     lines = table.lines
     if layout.only:
         keep = list(map(functools.cache(layout.only[1]), table.column(layout.only[0])))
         values = {name: list(compress(cells, keep)) for name, cells in values.items()}
+        others = {name: list(compress(cells, keep)) for name, cells in others.items()}
         times, lines = list(compress(times, keep)), lines[np.array(keep, bool)]
         sensors = sensors and list(compress(sensors, keep))
-    return Cells(lines, times, sensors, values, table.cells[:CONTEXT_CELLS], layout.utc, layout.odin)
+    context = table.cells[:CONTEXT_CELLS]
+    return Cells(lines, times, sensors, values, context, layout.utc, layout.odin, others=others)
 
 
 def join_times(parts: list[list[str]]) -> list[str]:

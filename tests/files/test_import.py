@@ -1,3 +1,4 @@
+import csv
 import sqlite3
 import subprocess
 import time
@@ -162,3 +163,38 @@ def test_beside_a_running_agent(gateway, write, tmp_path):
             running.terminate()
     assert running.returncode == 0
     assert [gateway.rows(step=1)["b", n][:2] for n in gap] == [("measured", 33)] * 2
+
+
+def said(gateway):
+    """The stored PM1, PM10, temperature and humidity of each step."""
+    path = gateway.folder / "readings.csv"
+    assert main(["export", "--dir", str(gateway.folder), "--readings", "-o", str(path)]) == 0
+    rows = csv.DictReader(path.read_text().splitlines())
+    return [[row[name] for name in ("pm1", "pm10", "temperature", "humidity")] for row in rows]
+
+
+def test_a_cards_other_values_are_kept(gateway, write):
+    lines = [
+        f"28;{pm1};{pm25};{pm10};0;0;0;0;0;0;0;{heat};{damp};1;ODINSD0075;2024/07/20;00:{clock}"
+        for pm1, pm25, pm10, heat, damp, clock in [
+            (4, 10, 20, -1.5, 80.3, "00:00"),
+            (5, 11, 23, -2.5, -999, "00:20"),
+            (900, 16973, 900, 900, 900, "00:25"),
+            (6, 12, "x", 20.3, 81, "03:00"),
+        ]
+    ]
+    gateway.add(write("DATA.TXT", lines), write("copy.txt", lines[:1]))
+    assert said(gateway) == [["4.5", "21.5", "-2.0", "80.3"], ["6.0", "", "20.3", "81.0"]]
+
+
+@pytest.mark.parametrize(
+    ("headings", "kept"),
+    [
+        ("PM1.0 (µg/m³),PM10,Temp (°C),RH (%)", ["1.0", "2.0", "3.0", "4.0"]),
+        ("humidity,temperature,pm10_0,pm1_0", ["4.0", "3.0", "2.0", "1.0"]),
+        ("PM1.0,wind,Temperature (°F),note", ["1.0", "", "", ""]),
+    ],
+)
+def test_other_values_are_found_by_their_headings(gateway, write, headings, kept):
+    gateway.add(write("a.csv", [f"time,PM2.5,{headings}", "2024-07-20T00:00:00Z,9,1,2,3,4"]))
+    assert said(gateway) == [kept]
