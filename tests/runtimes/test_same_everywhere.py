@@ -19,6 +19,7 @@ from runtimes import places, scenario, streams
 from support import missing
 
 CLIP = 50  # steps
+ROUNDS = 10  # at most
 ADAPTS = {"split", "drift", "new", "switch"}
 EVERYTHING = ADAPTS | {"full tree", "evict", "false_positive", "false_negative"}
 EXTREMES = {"0", "highest", "garbage", "range"}
@@ -32,33 +33,33 @@ EXTRAS = {"self_training": True, "old_data": True, "detector": "dbdm"}
 def network(stream, steps, sensors, wanted, opening=CLIP, **options):
     names = [f"sensor {number * 7 % 100:02}" for number in range(sensors)]
     plan = {"names": names, "width": sensors, "options": options}
-    return plan, lambda: stream(1, steps, sensors), opening, wanted
+    return plan, lambda seed: stream(seed, steps, sensors), opening, wanted
 
 
 def classifier(stream, steps, features, classes, wanted, opening=CLIP, **options):
     plan = {"classes": classes, "width": features, "options": options}
-    return plan, lambda: stream(1, steps, features, classes), opening, wanted
+    return plan, lambda seed: stream(seed, steps, features, classes), opening, wanted
 
 
 town, storm, one_rule = streams.town, streams.storm, partial(streams.labelled, regimes=1)
 CASES = {
-    "linear": network(town, 80_000, 4, EVERYTHING | FAULTS),
+    "linear": network(town, 40_000, 4, EVERYTHING | FAULTS),
     "linear-tiny": network(
-        town, 60_000, 5, EVERYTHING | FAULTS | {"new neighbour"}, 600, neighbours=2, **TINY
+        town, 40_000, 5, EVERYTHING | FAULTS | {"new neighbour"}, 600, neighbours=2, **TINY
     ),
     "linear-extras": network(town, 30_000, 3, ADAPTS, neighbours=2, **EXTRAS),
     "linear-flipped": network(town, 20_000, 3, ADAPTS, neighbours=2, **FLIPPED),
-    "linear-storm": network(storm, 60_000, 4, EXTREMES | {"drift"}, 300, neighbours=3, rate=100, window=2048),
+    "linear-storm": network(storm, 40_000, 4, EXTREMES | {"drift"}, 300, neighbours=3, rate=100, window=2048),
     "linear-32-neighbours": network(storm, 1500, 34, set(), 35, neighbours=32, **TINY),
-    "paper": network(town, 60_000, 3, ADAPTS, method="paper", neighbours=2),
-    "paper-tiny": network(town, 60_000, 4, EVERYTHING | FAULTS, 400, method="paper", neighbours=2, **TINY),
+    "paper": network(town, 40_000, 3, ADAPTS, method="paper", neighbours=2),
+    "paper-tiny": network(town, 40_000, 4, EVERYTHING | FAULTS, 400, method="paper", neighbours=2, **TINY),
     "paper-storm": network(storm, 30_000, 3, EXTREMES | {"drift"}, method="paper", leaves=4, **EXTRAS),
-    "classifier": classifier(streams.labelled, 100_000, 4, 3, EVERYTHING - {"full tree"} | LIMITS),
-    "classifier-tiny": classifier(streams.labelled, 60_000, 3, 2, EVERYTHING | LIMITS, 5000, **TINY),
+    "classifier": classifier(streams.labelled, 40_000, 4, 3, EVERYTHING - {"full tree"} | LIMITS),
+    "classifier-tiny": classifier(streams.labelled, 40_000, 3, 2, EVERYTHING | LIMITS, 5000, **TINY),
     "classifier-extras": classifier(streams.labelled, 30_000, 3, 3, ADAPTS | LIMITS, window=2048, **EXTRAS),
     "classifier-flipped": classifier(streams.labelled, 30_000, 3, 3, ADAPTS | LIMITS, **FLIPPED),
     "classifier-steady": classifier(streams.steady, 50_000, 2, 40, {"counts halved"} | LIMITS, leaves=1),
-    "classifier-no-detector": classifier(one_rule, 60_000, 4, 3, {"full tree"}, detector="none"),
+    "classifier-no-detector": classifier(one_rule, 40_000, 4, 3, {"full tree"}, detector="none"),
 }
 
 
@@ -76,23 +77,38 @@ def leaf_rows(subject):
     return learner.repository.trees[learner.active].histograms.rows[0]
 
 
+def stretches(stream, opening):
+    """Rows to play, and whether they end a round. Each round has a new seed; the learner goes on."""
+    for seed in range(ROUNDS):
+        rows = stream(seed)
+        parts = np.split(rows, range(CLIP if seed else opening, len(rows), CLIP))
+        yield from ((part, part is parts[-1]) for part in parts)
+
+
+def write_clip(folder, name, plan, start, rows):
+    (folder / f"{name}.json").write_text(json.dumps(plan | {"resumes": name != 0}))
+    (folder / f"{name}.rows").write_bytes(rows.tobytes())
+    (folder / f"{name}.start").write_bytes(start)
+
+
 def cut_clips(folder, plan, stream, opening, wanted):
     """Returns, for each clip, what the compiled core made of it in mid-run, and what its input holds."""
     subject = scenario.build(plan)
-    clips, seen = {}, set()
-    for start in [0, *range(opening, len(stream), CLIP)]:
-        rows = stream[start : start + (CLIP if start else opening)]
-        before, counted = subject.save(), leaf_rows(subject)
+    clips, seen, step = {}, set(), 0
+    for rows, is_end in stretches(stream, opening):
+        start, counted = subject.save(), leaf_rows(subject)
         results, events, happened = scenario.play(subject, array("i", rows.tobytes()), plan["width"])
-        besides = inputs_in(plan, rows) | (
-            {"counts halved"} if counted > leaf_rows(subject) > 4000 else set()
-        )
-        if (happened | besides) & wanted - seen or start == 0 or start + CLIP >= len(stream):
+        besides = inputs_in(plan, rows)
+        if counted > leaf_rows(subject) > 4000:
+            besides.add("counts halved")
+        is_last = is_end and wanted <= seen
+        if (happened | besides) & wanted - seen or step == 0 or is_last:
             seen |= happened | besides
-            (folder / f"{start}.json").write_text(json.dumps(plan | {"resumes": start > 0}))
-            (folder / f"{start}.rows").write_bytes(rows.tobytes())
-            (folder / f"{start}.start").write_bytes(before)
-            clips[start] = (bytes(results), events, subject.save(), besides)
+            write_clip(folder, step, plan, start, rows)
+            clips[step] = (bytes(results), events, subject.save(), besides)
+        if is_last:
+            break
+        step += len(rows)
     return clips
 
 
@@ -117,7 +133,7 @@ def test_every_runtime_agrees_and_micropython_allocates_nothing(case, tmp_path):
         missing("the compiled core")
     plan, stream, opening, wanted = CASES[case]
     (source := tmp_path / "clips").mkdir()
-    clips = cut_clips(source, plan, stream(), opening, wanted)
+    clips = cut_clips(source, plan, stream, opening, wanted)
     runtimes = ["compiled", "interpreted", "micropython"] + ["board package"] * case.endswith("tiny")
     for runtime in places.ARM or runtimes:
         check(runtime, shutil.copytree(source, tmp_path / runtime), clips, wanted)
@@ -128,13 +144,11 @@ def test_the_clock_wraps_without_allocating(tmp_path):
     subject = scenario.build(plan)
     while (left := (1 << 29) - 200 - subject.clock) > 0:
         subject.skip(min(left, AMEND_REACH))
-    rows = stream()[:500].tobytes()
+    rows = stream(0)[:500]
     (source := tmp_path / "clips").mkdir()
-    (source / "0.json").write_text(json.dumps(plan | {"resumes": True}))
-    (source / "0.rows").write_bytes(rows)
-    (source / "0.start").write_bytes(subject.save())
-    results, events, _ = scenario.play(subject, array("i", rows), plan["width"])
+    write_clip(source, 1, plan, subject.save(), rows)
+    results, events, _ = scenario.play(subject, array("i", rows.tobytes()), plan["width"])
     assert subject.ticks == 300
     for runtime in places.ARM or ["interpreted", "micropython"]:
-        clips = {0: (bytes(results), events, subject.save(), set())}
+        clips = {1: (bytes(results), events, subject.save(), set())}
         check(runtime, shutil.copytree(source, tmp_path / runtime), clips, set())
