@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """ADWIN (Bifet and Gavaldà, 2007) on an exponential histogram of fixed size."""
 
 from agent.core.checkpoint import Transfer

@@ -5,7 +5,7 @@ from agent.core.recipe cimport Recipe
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 
-cdef int ABSENT, FULL_LOSS, INHERITED, RECORD, RARE
+cdef int ABSENT, FULL_LOSS, INHERITED, RECORD, RETRY, RARE
 
 
 cdef class ClassTree(Tree):
@@ -14,12 +14,12 @@ cdef class ClassTree(Tree):
 
     @cython.locals(label=int)
     cpdef void start_after(self, Tree other)
-    @cython.locals(label=int, start=int, rivals=int)
+    @cython.locals(label=int, start=int, rows=int)
     cpdef int score(self, Window window, int at)
+    @cython.locals(label=int, rivals=int)
+    cdef void _ask_bayes(self, Window window, int at, int most)
     @cython.locals(start=int, rows=int, most=int)
     cpdef int log_odds(self, int label)
-    @cython.locals(label=int, best=int)
-    cdef int _highest(self)
     @cython.locals(change=int)
     cpdef void learn(self, Window window, int at)
     @cython.locals(label=int, within=int, without=int, rest=int)

@@ -11,7 +11,8 @@ from agent.core.window import Window
 
 INHERITED = 16  # a new leaf starts with its parent's class shares, at the weight of this many rows
 RECORD = 32  # how far ahead either way of predicting can get, so that the other can catch up
-RARE = 64  # naive Bayes passes over a class with this many times fewer rows than the commonest
+RETRY = 8  # rows
+RARE = 32  # naive Bayes passes over a class with this many times fewer rows than the commonest
 
 
 class ClassTree(Tree):
@@ -36,39 +37,49 @@ class ClassTree(Tree):
     def score(self, window: Window, at: int) -> int:
         leaf = self.find_leaf(window, at)
         start = leaf * self.classes
+        most = -1
         for label in range(self.classes):
-            self.scores[label] = self.inherited[start + label] + self.histograms.totals[start + label]
-        self.majority = self.bayes = self._highest()
-        most = self.scores[self.majority]
-        rivals = 0
-        for label in range(self.classes):
-            if self.scores[label] * RARE > most:
-                self.scores[label] = log2(self.scores[label])
-                rivals += 1
-            else:
-                self.scores[label] = ABSENT
-        if rivals > 1:
-            self.histograms.add_likelihoods(leaf, window, at, self.scores)
-            self.bayes = self._highest()
+            rows = self.scores[label] = self.inherited[start + label] + self.histograms.totals[start + label]
+            if rows > most:
+                most = rows
+                self.majority = label
+        self.bayes = self.majority
+        self.located = False
+        # Where the majority is far ahead, naive Bayes is asked only now and then, in case it catches up.
+        if self.bayes_lead[leaf] > -RECORD // 2 or self.histograms.rows[leaf] % RETRY == 0:
+            self._ask_bayes(window, at, most)
         self.guess = self.bayes if self.bayes_lead[leaf] >= 0 else self.majority
         self.mistake = 0 if self.guess == window.values[at + window.features] else FULL_LOSS
         return self.mistake
 
+    def _ask_bayes(self, window: Window, at: int, most: int) -> None:
+        rivals = 0
+        for label in range(self.classes):
+            if self.scores[label] * RARE > most:
+                rivals += 1
+            else:
+                self.scores[label] = ABSENT
+        if rivals < 2:
+            return
+        self.histograms.locate(self.leaf, window, at)
+        self.located = True
+        best = ABSENT
+        for label in range(self.classes):
+            if self.scores[label] != ABSENT:
+                score = self.histograms.posterior(self.leaf, label, self.scores[label])
+                self.scores[label] = score
+                if score > best:
+                    best = score
+                    self.bayes = label
+
     def log_odds(self, label: int) -> int:
         """Of a class against the guess, for the row last scored."""
-        if self.bayes_lead[self.leaf] >= 0 and self.scores[label] != ABSENT:
+        if self.located and self.bayes_lead[self.leaf] >= 0 and self.scores[label] != ABSENT:
             return self.scores[label] - self.scores[self.guess]
         start = self.leaf * self.classes
         rows = self.inherited[start + label] + self.histograms.totals[start + label]
         most = self.inherited[start + self.majority] + self.histograms.totals[start + self.majority]
         return log2(16 * rows + 1) - log2(16 * most + 1)
-
-    def _highest(self) -> int:
-        best = 0
-        for label in range(1, self.classes):
-            if self.scores[label] > self.scores[best]:
-                best = label
-        return best
 
     def learn(self, window: Window, at: int) -> None:
         label = window.values[at + window.features]

@@ -17,10 +17,7 @@ cdef class Classifier:
     cdef public Learner learner
     cdef public list taken
 
-    @cython.locals(feature=int)
     cdef void _fill(self, object row, bint learning)
-    @cython.locals(feature=int)
-    cdef void _fill_from(self, double[::1] table, int at, bint learning)
     cdef int _learn(self, int label)
     cdef void _check(self, int label)
     cpdef int predict_one(self, object row)

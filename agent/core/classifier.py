@@ -70,14 +70,7 @@ class Classifier:
     def _fill(self, row: "Any", learning: bool) -> None:
         if len(row) != self.features:
             raise ValueError(f"expected {self.features} features, got {len(row)}")
-        window = self.learner.window
-        for feature in range(self.features):
-            window.values[window.at + feature] = self.encoder.encode(feature, row[feature], learning)
-
-    def _fill_from(self, table: "array[float]", at: int, learning: bool) -> None:
-        window = self.learner.window
-        for feature in range(self.features):
-            window.values[window.at + feature] = self.encoder.number(feature, table[at + feature], learning)
+        self.encoder.encode_row(row, self.learner.window, learning)
 
     def _learn(self, label: int) -> int:
         window = self.learner.window
@@ -116,7 +109,7 @@ class Classifier:
         guesses = ints(len(rows))
         cells: array[int] = guesses
         for row in range(len(cells)):
-            self._fill_from(table, row * self.features, False)
+            self.encoder.encode_numbers(table, row * self.features, self.learner.window, False)
             cells[row] = self.learner.predict()
         return guesses
 
@@ -130,7 +123,7 @@ class Classifier:
         for row in range(len(cells)):
             self._check(cells[row])
         for row in range(len(cells)):
-            self._fill_from(table, row * self.features, True)
+            self.encoder.encode_numbers(table, row * self.features, self.learner.window, True)
             cells[row] = self._learn(cells[row])
             if self.learner.history.count:
                 self.taken.extend(self.learner.history.take(""))

@@ -1,9 +1,9 @@
 import cython
 
+from agent.core.window cimport Window
+
 cdef int ABSENT, LARGEST, MAX_CATEGORIES
 cdef double UNIT
-
-cdef int _held(double value)
 
 
 @cython.final
@@ -13,7 +13,10 @@ cdef class Encoder:
     cdef public int[::1] seen, categorical
     cdef public list categories
 
-    cpdef int number(self, int feature, double value, bint learning)
-    cdef void _calibrate(self, int feature, double value)
-    cpdef int category(self, int feature, str value, bint learning)
-    cpdef int encode(self, int feature, object value, bint learning)
+    @cython.locals(value=object, feature=int)
+    cpdef void encode_row(self, object row, Window window, bint learning)
+    @cython.locals(feature=int)
+    cpdef void encode_numbers(self, double[::1] table, int at, Window window, bint learning)
+    cdef inline int _number(self, int feature, double value, bint learning)
+    cdef int _unsettled(self, int feature, double value, bint learning)
+    cdef int _category(self, int feature, str value, bint learning)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """The classifier's edge: real values of any scale, and categories, become the integers that trees use."""
 
 from array import array
@@ -5,6 +6,7 @@ from array import array
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import ints
 from agent.core.scales import ABSENT, LARGEST
+from agent.core.window import Window
 
 UNIT = 4096.0  # the first difference seen in a feature becomes this many units
 MAX_CATEGORIES = 1024  # of one feature; further ones count as missing
@@ -12,10 +14,6 @@ MAX_CATEGORIES = 1024  # of one feature; further ones count as missing
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-
-def _held(value: float) -> int:
-    return LARGEST if value >= LARGEST else -LARGEST if value <= -LARGEST else int(value)
 
 
 class Encoder:
@@ -26,34 +24,49 @@ class Encoder:
         self.integers = integers  # values are taken as they are
         self.origins = array("d", bytes(8 * features))
         self.scales = array("d", bytes(8 * features))
-        self.seen = ints(features)  # distinct values, up to 2
+        self.seen = ints(features)  # 1 once it has an origin
         self.categorical = ints(features)
         self.categories: list[dict[str, int]] = [{} for _ in range(features)]
 
-    def number(self, feature: int, value: float, learning: bool) -> int:
-        if value != value:
-            return ABSENT
-        if self.integers:
-            return _held(value)
-        if self.seen[feature] < 2:
-            if self.categorical[feature]:
-                return self.category(feature, str(value), learning)
-            if learning and value - value == 0:  # finite
-                self._calibrate(feature, value)
-            if self.seen[feature] < 2:
-                return 0
-        return _held((value - self.origins[feature]) * self.scales[feature])
+    def encode_row(self, row: "Any", window: Window, learning: bool) -> None:
+        """Fill the window's newest row from a sequence."""
+        for feature in range(len(self.seen)):
+            value: Any = row[feature]
+            if type(value) is float or not (value is None or isinstance(value, str)):
+                code = self._number(feature, value, learning)
+            else:
+                code = ABSENT if value is None else self._category(feature, value, learning)
+            window.values[window.at + feature] = code
 
-    def _calibrate(self, feature: int, value: float) -> None:
-        difference = abs(value - self.origins[feature])
-        if not self.seen[feature]:
-            self.origins[feature] = value
-            self.seen[feature] = 1
-        elif 1e-30 < difference < 1e30 and difference > abs(value) * 1e-13:  # not a rounding error
-            self.scales[feature] = UNIT / difference
-            self.seen[feature] = 2
+    def encode_numbers(self, table: "array[float]", at: int, window: Window, learning: bool) -> None:
+        start = window.at
+        for feature in range(len(self.seen)):
+            window.values[start + feature] = self._number(feature, table[at + feature], learning)
 
-    def category(self, feature: int, value: str, learning: bool) -> int:
+    def _number(self, feature: int, value: float, learning: bool) -> int:
+        if self.scales[feature]:
+            value = (value - self.origins[feature]) * self.scales[feature]
+        elif not self.integers and value == value:
+            return self._unsettled(feature, value, learning)
+        if abs(value) < LARGEST:
+            return int(value)
+        return LARGEST if value > 0 else -LARGEST if value < 0 else ABSENT
+
+    def _unsettled(self, feature: int, value: float, learning: bool) -> int:
+        """A number in a feature that has no unit yet."""
+        if self.categorical[feature]:
+            return self._category(feature, str(value), learning)
+        if learning and value - value == 0:  # finite
+            if not self.seen[feature]:
+                self.origins[feature] = value
+                self.seen[feature] = 1
+            difference = abs(value - self.origins[feature])
+            if 1e-30 < difference < 1e30 and difference > abs(value) * 1e-13:  # not a rounding error
+                self.scales[feature] = UNIT / difference
+                return self._number(feature, value, learning)
+        return 0
+
+    def _category(self, feature: int, value: str, learning: bool) -> int:
         if not self.categorical[feature] and self.seen[feature]:
             raise ValueError(f"feature {feature} has held numbers so far, but is now {value!r}")
         codes = self.categories[feature]
@@ -62,23 +75,15 @@ class Encoder:
             codes[value] = len(codes)
         return codes.get(value, ABSENT)
 
-    def encode(self, feature: int, value: "Any", learning: bool) -> int:
-        if value is None:
-            return ABSENT
-        if isinstance(value, str):
-            return self.category(feature, value, learning)
-        return self.number(feature, value, learning)
-
     def transfer(self, io: Transfer) -> None:
         io.buffer("d", self.origins)
         io.buffer("d", self.scales)
-        io.ints(self.seen, 0, 2)
+        io.ints(self.seen, 0, 1)
         io.ints(self.categorical, 0, 1)
         for feature in range(len(self.seen)):
             io.require(
                 0 <= self.scales[feature] < 1e35 and self.origins[feature] - self.origins[feature] == 0
             )
-            io.require(self.seen[feature] < 2 or self.scales[feature] > 0)
             names = [""] * io.number(len(self.categories[feature]), 0, MAX_CATEGORIES)
             for name, code in self.categories[feature].items():
                 names[code] = name

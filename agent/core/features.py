@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """What the linear models see: the neighbours' consensus about a sensor, and each one's departure from it."""
 
 from agent.core.checkpoint import Transfer

@@ -12,27 +12,32 @@ cdef int _n_log_n(int count)
 
 @cython.final
 cdef class Histograms:
-    cdef public int features, classes, low, high
+    cdef public int features, classes, known, low, high
     cdef public unsigned short[::1] counts, merged
-    cdef public int[::1] cells, totals, rows, inside, whole
+    cdef public int[::1] cells, totals, rows, bins, inside, whole
+    cdef public bint beyond
 
     @cython.locals(label=int, at=int, histogram=int, size=int)
     cpdef void clear(self, int leaf)
-    @cython.locals(feature=int, histogram=int, cell=int)
+    @cython.locals(feature=int, histogram=int, known=int, beyond=bint, cell=int)
+    cpdef void locate(self, int leaf, Window window, int at)
+    @cython.locals(i=int, total=int, count=int)
+    cpdef int posterior(self, int leaf, int label, int prior)
+    @cython.locals(i=int)
     cpdef void add(self, int leaf, Window window, int at, int label)
+    @cython.locals(feature=int, histogram=int, cell=int)
+    cdef void _stretch(self, int leaf, Window window, int at)
     @cython.locals(at=int, span=int, shift=int)
-    cdef int _make_room(self, int histogram, int cell, bint settled)
+    cdef void _make_room(self, int histogram, int cell, bint settled)
     @cython.locals(cell=int, i=int, label=int, start=int, source=int, target=int)
     cdef void _merge(self, int histogram, int lowest, int highest, int shift)
     @cython.locals(at=int, size=int)
     cdef void _halve(self, int leaf)
-    @cython.locals(feature=int, label=int, known=int, histogram=int, cell=int, start=int)
-    cpdef void add_likelihoods(self, int leaf, Window window, int at, int[::1] scores)
-    @cython.locals(cell=int, histogram=int)
+    @cython.locals(cell=int, label=int, histogram=int, start=int, added=int, entropy=int, before=int)
     cpdef int best_split(self, int leaf, int feature, bint categorical)
     @cython.locals(label=int, cell=int, count=int)
-    cdef void _count(self, int histogram, int first, int last, bint on_top)
+    cdef void _count(self, int histogram, int first, int last)
     @cython.locals(label=int, inside=int, outside=int, entropy=int, rest=int)
     cdef int _entropy(self)
-    @cython.locals(at=int)
+    @cython.locals(leaf=int, label=int, place=int, size=int, at=int)
     cpdef void copy_from(self, Histograms other, int leaves)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """What the leaves of a tree have seen: for each feature, class counts in bins that fit themselves to it."""
 
 from array import array
@@ -40,6 +41,9 @@ class Histograms:
         self.totals = ints(leaves * classes)
         self.rows = ints(leaves)
         self.merged = shorts(BINS * classes)
+        self.bins = ints(features)  # of the row last located, as places in `counts`:
+        self.known = 0  # one for each feature that it has
+        self.beyond = False  # whether a value lay beyond a histogram's ends
         # What the last call of `best_split` found: the values that go one way, and each side's classes.
         self.low = 0
         self.high = 0
@@ -54,26 +58,60 @@ class Histograms:
         for at in range(leaf * size, (leaf + 1) * size):
             self.counts[at] = 0
         for histogram in range(leaf * self.features, (leaf + 1) * self.features):
-            self.cells[3 * histogram] = self.cells[3 * histogram + 2] = 0
-            self.cells[3 * histogram + 1] = 1  # lowest above highest: empty
+            self.cells[3 * histogram] = 0
+            self.cells[3 * histogram + 1] = ABSENT + 1  # lowest above highest: empty
+            self.cells[3 * histogram + 2] = ABSENT
+
+    def locate(self, leaf: int, window: Window, at: int) -> None:
+        """Find the bins of a row, for `posterior` and `add`. A value beyond the ends takes the end's bin."""
+        if not (0 <= leaf < len(self.rows) and 0 <= at <= len(window.values) - self.features):
+            raise IndexError("no such leaf or row")
+        stride = self.classes
+        histogram = leaf * self.features
+        bins = BINS
+        known = 0
+        beyond = False
+        for feature in range(self.features):
+            value = window.values[at + feature]
+            if value != ABSENT:
+                cell = value >> self.cells[3 * histogram]
+                held = min(max(cell, self.cells[3 * histogram + 1]), self.cells[3 * histogram + 2])
+                beyond |= held != cell
+                self.bins[known] = (histogram * bins + (held & (bins - 1))) * stride
+                known += 1
+            histogram += 1
+        self.known = known
+        self.beyond = beyond
+
+    def posterior(self, leaf: int, label: int, prior: int) -> int:
+        """Naive Bayes: log2 of prior × P(the located row | class), with half a count added to every bin."""
+        total = _log(prior) - self.known * _log(2 * self.totals[leaf * self.classes + label] + BINS)
+        for i in range(self.known):
+            count = self.counts[self.bins[i] + label]
+            total += _LOGS[2 * count + 1] if count < 512 else _LOGS[count >> 4] + 5 * ONE
+        return total
 
     def add(self, leaf: int, window: Window, at: int, label: int) -> None:
+        """Count the located row."""
         if self.rows[leaf] >= MOST_ROWS:
             self._halve(leaf)
         self.rows[leaf] += 1
         self.totals[leaf * self.classes + label] += 1
-        for feature in range(self.features):
-            value = window.values[at + feature]
-            if value == ABSENT:
-                continue
-            histogram = leaf * self.features + feature
-            cell = value >> self.cells[3 * histogram]
-            if cell < self.cells[3 * histogram + 1] or cell > self.cells[3 * histogram + 2]:
-                cell = self._make_room(histogram, cell, self.rows[leaf] > SETTLED)
-            self.counts[(histogram * BINS + (cell & (BINS - 1))) * self.classes + label] += 1
+        if self.beyond:
+            self._stretch(leaf, window, at)
+        for i in range(self.known):
+            self.counts[self.bins[i] + label] += 1
 
-    def _make_room(self, histogram: int, cell: int, settled: bool) -> int:
-        """Stretch a histogram to a cell beyond its ends. Returns the cell to count in."""
+    def _stretch(self, leaf: int, window: Window, at: int) -> None:
+        for feature in range(self.features):
+            histogram = leaf * self.features + feature
+            value = window.values[at + feature]
+            cell = value >> self.cells[3 * histogram]
+            if value != ABSENT and not self.cells[3 * histogram + 1] <= cell <= self.cells[3 * histogram + 2]:
+                self._make_room(histogram, cell, self.rows[leaf] > SETTLED)
+        self.locate(leaf, window, at)
+
+    def _make_room(self, histogram: int, cell: int, settled: bool) -> None:
         at = 3 * histogram
         lowest = self.cells[at + 1]
         highest = self.cells[at + 2]
@@ -81,7 +119,7 @@ class Histograms:
             lowest = highest = cell
         span = max(highest, cell) - min(lowest, cell)
         if settled and span >= 4 * BINS and highest - lowest > 1:
-            return lowest if cell < lowest else highest  # one outlier must not cost the resolution
+            return  # one outlier must not cost the resolution
         shift = 0
         while (max(highest, cell) >> shift) - (min(lowest, cell) >> shift) >= BINS:
             shift += 1
@@ -90,7 +128,6 @@ class Histograms:
         self.cells[at] += shift
         self.cells[at + 1] = min(lowest, cell) >> shift
         self.cells[at + 2] = max(highest, cell) >> shift
-        return cell >> shift
 
     def _merge(self, histogram: int, lowest: int, highest: int, shift: int) -> None:
         classes = self.classes
@@ -113,26 +150,6 @@ class Histograms:
             self.totals[at] >>= 1
             self.rows[leaf] += self.totals[at]
 
-    def add_likelihoods(self, leaf: int, window: Window, at: int, scores: "array[int]") -> None:
-        """Naive Bayes: add log2 P(features | class) to each class's score, unless that is ABSENT."""
-        classes = self.classes
-        known = 0
-        for feature in range(self.features):
-            value = window.values[at + feature]
-            if value == ABSENT:
-                continue
-            known += 1
-            histogram = leaf * self.features + feature
-            cell = value >> self.cells[3 * histogram]
-            cell = min(max(cell, self.cells[3 * histogram + 1]), self.cells[3 * histogram + 2])
-            start = (histogram * BINS + (cell & (BINS - 1))) * classes
-            for label in range(classes):
-                if scores[label] != ABSENT:
-                    scores[label] += _log(2 * self.counts[start + label] + 1)  # half a count in every bin
-        for label in range(classes):
-            if scores[label] != ABSENT:
-                scores[label] -= known * _log(2 * self.totals[leaf * classes + label] + BINS)
-
     def best_split(self, leaf: int, feature: int, categorical: bool) -> int:
         """The highest information gain of a test on this feature, in bits/ONE. The test is left in
         `low` and `high`: everything up to a threshold or, for categories, one cell against the rest."""
@@ -142,23 +159,28 @@ class Histograms:
         highest = self.cells[3 * histogram + 2]
         if highest <= lowest:
             return 0
-        self._count(histogram, lowest, highest, False)
+        self._count(histogram, lowest, highest)
         copy(self.inside, 0, self.whole, 0, self.classes)
         unsplit = least = self._entropy()
         for cell in range(lowest, highest + 1):
-            self._count(histogram, cell, cell, cell > lowest and not categorical)
-            entropy = self._entropy()
+            start = (histogram * BINS + (cell & (BINS - 1))) * self.classes
+            added = 0
+            for label in range(self.classes):
+                before = 0 if categorical or cell == lowest else self.inside[label]
+                self.inside[label] = before + self.counts[start + label]
+                added += self.counts[start + label]
+            entropy = self._entropy() if added else unsplit
             if entropy < least:
                 least = entropy
                 self.low = cell << shift if categorical and cell > lowest else ABSENT
                 self.high = (cell << shift) + ((1 << shift) - 1)
         if least < unsplit:
-            self._count(histogram, max(self.low >> shift, lowest), self.high >> shift, False)
+            self._count(histogram, max(self.low >> shift, lowest), self.high >> shift)
         return (unsplit - least) * 4 // max(self.rows[leaf], 1)
 
-    def _count(self, histogram: int, first: int, last: int, on_top: bool) -> None:
+    def _count(self, histogram: int, first: int, last: int) -> None:
         for label in range(self.classes):
-            count = self.inside[label] if on_top else 0
+            count = 0
             for cell in range(first, last + 1):
                 count += self.counts[(histogram * BINS + (cell & (BINS - 1))) * self.classes + label]
             self.inside[label] = count
@@ -175,8 +197,13 @@ class Histograms:
         return entropy + _n_log_n(inside) + _n_log_n(outside)
 
     def copy_from(self, other: "Histograms", leaves: int) -> None:
-        for at in range(leaves * self.features * BINS * self.classes):
-            self.counts[at] = other.counts[at]
+        size = self.features * BINS
+        for leaf in range(leaves):
+            for label in range(self.classes):  # a class that neither has seen is zeros in both
+                if self.totals[leaf * self.classes + label] or other.totals[leaf * self.classes + label]:
+                    for place in range(leaf * size, (leaf + 1) * size):
+                        at = place * self.classes + label
+                        self.counts[at] = other.counts[at]
         copy(other.cells, 0, self.cells, 0, leaves * self.features * 3)
         copy(other.totals, 0, self.totals, 0, leaves * self.classes)
         copy(other.rows, 0, self.rows, 0, leaves)

@@ -107,16 +107,16 @@ class Learner:
         for slot in range(repository.slots):
             if repository.ids[slot] != NOBODY:
                 window.set_loss(0, slot, repository.tree(slot).score(window, window.at))
-        guess = repository.tree(self.active).guess
-        self._learn(labelled)
+        tree: Tree = repository.tree(self.active)
+        guess = tree.guess
+        self._learn(tree, labelled)
         self._adapt(labelled)
         window.advance()
         return guess
 
-    def _learn(self, labelled: bool) -> None:
+    def _learn(self, tree: Tree, labelled: bool) -> None:
         window = self.window
         if labelled:
-            tree: Tree = self.repository.tree(self.active)
             self.mistakes_lately += ((tree.mistake << 8) - self.mistakes_lately) >> 5
             self.mistakes_usually += ((tree.mistake << 8) - self.mistakes_usually) >> 9
             tree.learn(window, window.at)

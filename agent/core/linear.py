@@ -1,9 +1,10 @@
+# cython: boundscheck=False
 """Linear models that learn online, by normalised least mean squares with a robust loss."""
 
 from array import array
 
 from agent.core.checkpoint import Transfer
-from agent.core.fixed import clamp, copy, fill, ints
+from agent.core.fixed import clamp, copy, ints
 from agent.core.scales import LARGEST_INPUT, WEIGHT_ONE
 
 LARGEST_WEIGHT = 4 * WEIGHT_ONE
@@ -28,12 +29,13 @@ class Linear:
         self.error = 0  # the mean absolute error, in logs/256
         self.rows = 0
 
-    def reset(self) -> None:
-        fill(self.weights, 0)
-        self.rows = 0
+    def _start(self, chosen: int, room: int) -> int:
+        if room < self.features or not 0 <= chosen * self.features < len(self.weights):
+            raise IndexError("no such weights or row")
+        return chosen * self.features
 
     def predict(self, chosen: int, values: "array[int]", at: int) -> int:
-        start = chosen * self.features
+        start = self._start(chosen, len(values) - at)
         total = 0
         for i in range(self.features):
             total += (self.weights[start + i] >> 8) * values[at + i] >> 6
@@ -41,6 +43,7 @@ class Linear:
 
     def learn(self, chosen: int, values: "array[int]", at: int, error: int, rate: int) -> None:
         """Move one set of weights so that about `rate` thousandths of the error go."""
+        start = self._start(chosen, len(values) - at)
         error = clamp(error, -LARGEST_INPUT, LARGEST_INPUT)
         if self.rows % REFRESH == 0:
             self._measure(values, at, error)
@@ -53,7 +56,6 @@ class Linear:
             self.normalised[i] = value
             energy += value * value
         step = min(rate * 4194 // (energy >> 12), 4095)  # rate / energy, in units of 2**-18
-        start = chosen * self.features
         for i in range(self.features):
             change = (((error * self.inverses[i] >> 10) * self.normalised[i] >> 4) * step + 512) >> 10
             weight = self.weights[start + i] + change

@@ -33,7 +33,7 @@ class Options:
         rate: int = 25,
         patience: int = 120,
         repair: bool = True,
-        graph: bool = True,
+        graph: bool = False,
         outage_switching: bool = True,
         self_training: bool = False,
         old_data: bool = False,

@@ -2,8 +2,6 @@
 
 from agent.core.options import Options
 
-TUNE = {}
-
 
 class Recipe:
     def __init__(self, options: Options, linear: bool) -> None:
@@ -40,8 +38,6 @@ class Recipe:
             self._as_published()
         elif linear:
             self._for_linear_leaves()
-        for k in TUNE:
-            setattr(self, k, TUNE[k])
         self.leaves = options.leaves or self.leaves
         self.window = options.window or self.window
         if self.backdate:
@@ -52,7 +48,7 @@ class Recipe:
         return watched * (self.trees * self.leaves * 32 * classes + 4 * self.window)
 
     def _as_published(self) -> None:
-        self.leaves = 32
+        self.leaves = 16
         self.grace = 200
         self.confidence = 16
         self.tie = 205

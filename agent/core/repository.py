@@ -42,12 +42,14 @@ class Repository:
             self.edges[slot * self.slots + other] = self.edges[other * self.slots + slot] = 0
 
     def least_useful(self, keep: int) -> int:
-        """The model least likely to be needed again: seldom switched to of late, and little trained."""
+        """The model least likely to be needed again: seldom switched to of late, little trained and, with
+        the graph, not a usual successor of the one to `keep`."""
         worst = NOBODY
         least = LARGEST
         for slot in range(self.slots):
             worth = self.rows[slot] * 2 * TRANSITION // EXPERIENCED
-            for origin in range(self.slots if self.graph else 0):
+            worth += 4 * self.chance(keep, slot)
+            for origin in range(self.slots):
                 worth += self.edges[origin * self.slots + slot]
             if slot != keep and self.ids[slot] != NOBODY and worth < least:
                 worst = slot

@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+def _plain(table: "Any") -> "Any":
+    return table.to_numpy() if hasattr(table, "to_numpy") else table  # pandas
+
+
 def _flat_list(table: "Any") -> "list[Any]":
     if hasattr(table, "flatten"):
         return table.flatten().tolist()  # type: ignore[no-any-return]
@@ -18,6 +22,7 @@ def _flat_list(table: "Any") -> "list[Any]":
 
 def flat_ints(table: "Any") -> "array[int]":
     """Whole numbers, row after row. NaN becomes -1, which is MISSING."""
+    table = _plain(table)
     if hasattr(table, "astype") and table.dtype.kind in "iub":  # numpy
         whole = table.astype("i", copy=False)
         if whole is not table and (whole != table).any():
@@ -26,7 +31,10 @@ def flat_ints(table: "Any") -> "array[int]":
     return array("i", [int(value) if value == value else -1 for value in _flat_list(table)])
 
 
-def flat_floats(table: "Any") -> "array[float]":
-    if hasattr(table, "astype"):  # numpy
-        return array("d", table.astype("d", copy=False).tobytes())
+def flat_floats(table: "Any") -> "Any":
+    """A buffer of doubles, row after row."""
+    table = _plain(table)
+    if hasattr(table, "astype"):  # numpy; a table that is laid out so already is not copied
+        flat = table.astype("d", copy=False).ravel()
+        return memoryview(flat if flat.flags.writeable else flat.copy())
     return array("d", _flat_list(table))

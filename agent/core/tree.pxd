@@ -14,6 +14,7 @@ cdef class Tree:
     cdef public int[::1] categorical, nodes, waited
     cdef public Histograms histograms
     cdef public int leaves, node, leaf, guess, mistake
+    cdef public bint located
 
     cpdef int score(self, Window window, int at)
     cpdef void learn(self, Window window, int at)

@@ -35,6 +35,7 @@ class Tree:
         self.leaves = 0
         self.node = 0  # where the last row ended up
         self.leaf = 0
+        self.located = False  # whether the histograms have found its bins
         self.guess = 0  # what was predicted for it,
         self.mistake = 0  # and the loss of that prediction alone
 
@@ -80,10 +81,13 @@ class Tree:
 
     def count(self, window: Window, at: int, label: int) -> None:
         """Add the row to its leaf's histograms, and now and then try to split the leaf."""
+        if not self.located:
+            self.histograms.locate(self.leaf, window, at)
         self.histograms.add(self.leaf, window, at, label)
         if self.leaves < self.recipe.leaves:
             self.waited[self.leaf] += 1
-            if self.waited[self.leaf] >= self.recipe.grace:
+            # A large leaf's gains change slowly, so it waits longer.
+            if self.waited[self.leaf] >= self.recipe.grace + (self.histograms.rows[self.leaf] >> 2):
                 self.waited[self.leaf] = 0
                 self._try_split()
 
@@ -136,7 +140,7 @@ class Tree:
     def transfer(self, io: Transfer) -> None:
         self.leaves = io.number(self.leaves, 1, self.recipe.leaves)
         io.ints(self.nodes, ABSENT, LARGEST)
-        io.ints(self.waited, 0, self.recipe.grace)
+        io.ints(self.waited, 0, LARGEST)
         self.histograms.transfer(io)
         for node in range(2 * self.leaves - 1):
             feature = self.nodes[node * NODE + FEATURE]

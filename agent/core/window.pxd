@@ -10,7 +10,7 @@ cdef class Window:
     cdef public unsigned char[::1] losses
 
     cpdef void advance(self)
-    cdef int _index(self, int age)
+    cdef inline int _index(self, int age)
     cpdef int start(self, int age)
     cpdef int step(self, int age)
     cpdef int loss(self, int age, int slot)
