@@ -73,7 +73,7 @@ def test_names_stay_text_and_the_svg_needs_no_styles():
 
 def test_positions_keep_their_shape_across_the_date_line():
     places = [Place("w", 60, 179.99), Place("e", 60, -179.99), Place("n", 60.01, 179.99)]
-    west, east, north = positions_plot(places).axes[0].collections[0].get_offsets()
+    west, east, north = positions_plot(places).axes[0].lines[0].get_xydata()
     assert east[0] - west[0] == pytest.approx(north[1] - west[1], rel=0.01)
 
 

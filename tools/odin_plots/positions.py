@@ -14,6 +14,7 @@ from odin_plots.canvas import FONT, WIDE, canvas, notice, panel, plain
 METRES_PER_DEGREE = 111_195
 MARGIN = 38
 MOST_LABELS = 60
+NO_LEVEL = "#c3cad6"
 
 
 class Place(NamedTuple):
@@ -39,12 +40,12 @@ def positions_plot(places: Sequence[Place], width: int = WIDE) -> Figure:
     size = np.array([width, height])
     scale = max(*(np.ptp(metres, axis=0) / (size - 2 * MARGIN - (0, 16))), 0.5)  # metres to a pixel
     points = metres / scale + size / 2 + (0, 8)
-    fills = np.array(["#c3cad6" if p.level is None else colours.LEVEL_COLOURS[p.level] for p in places])
-    inferred = np.array([place.inferred for place in places])
-    area = 230 if len(places) <= MOST_LABELS else 60
-    for marker, which, share in (("o", ~inferred, 1.0), ("D", inferred, 0.7)):
-        x, y = points[which].T
-        axes.scatter(x, y, area * share, fills[which], marker=marker, edgecolors=colours.INK, linewidths=1)
+    looks = [(-1 if place.level is None else place.level, place.inferred) for place in places]
+    for level, inferred in sorted(set(looks)):  # where sensors overlap, the worst air is on top
+        x, y = points[[look == (level, inferred) for look in looks]].T
+        across = (15 if len(places) <= MOST_LABELS else 8) * (0.85 if inferred else 1)
+        fill = (*colours.LEVEL_COLOURS, NO_LEVEL)[level]
+        axes.plot(x, y, "D" if inferred else "o", ms=across, mfc=fill, mec=colours.INK, mew=1)
     taken: list[Bbox] = []
     for place, (x, y) in zip(places if len(places) <= MOST_LABELS else (), points, strict=False):
         name = plain(place.name, 16)
