@@ -27,7 +27,7 @@ from odin_plots import Place, positions_plot, sensor_plot, spells, svg, transiti
 MOST_SENSORS = 24  # that get plots of their own
 MOST_MODELS = 6
 MOST_PERIODS = 20
-MOST_MEANINGS = 4
+MOST_MEANINGS = 3
 
 
 class SensorPart(NamedTuple):
@@ -129,4 +129,4 @@ def _model_grid(found: Study, sensor: int) -> Grid:
             )
         rows.append(row)
     header = ["Model", "Time", "Median µg/m³", *(condition.name for condition in conditions)]
-    return Grid("The most used models, and the commonest conditions under each", header, rows)
+    return Grid("The commonest conditions under each model", header, rows)
