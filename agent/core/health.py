@@ -8,16 +8,19 @@ BEYOND_RANGE = 10_000  # readings; optical sensors are rated to 1000 µg/m³
 FAR_BEYOND = 20_000
 ALONE = 3 * ONE  # eight times the other sensors
 PROBATION = 10  # plausible readings in a row that end a runaway
+CLEAN = 50  # below this reading, sound sensors often repeat themselves
 SMOKY = log_of(80)  # in such air a working sensor does not read zero
 MOVED = ONE // 2  # the others' change that makes two constant hours a fault; longer runs need less
 FEWEST = 12  # readings in any verdict but a runaway
 UNTRIED = 360  # zeros granted to a sensor that has never read anything else: it may stand in filtered air
+LONGEST_WAIT = 60  # minutes; one reading does not speak for more
 LONG = 1 << 16
 
 
 class Health:
     def __init__(self) -> None:
         self.last = -1  # reading
+        self.waited = 0  # minutes since then
         self.repeats = 0  # of it
         self.minutes = 0  # for which it has stood
         self.others = ABSENT  # their median, smoothed,
@@ -29,16 +32,23 @@ class Health:
         self.probation = 0
         self.alive = False  # has it ever read more than zero?
 
-    def check(self, reading: int, log: int, others: int, minutes: int) -> int:
-        """GOOD, DOUBTED or a flag. `others` is the other sensors' median log, `minutes` the step's length."""
-        if others != ABSENT:
-            self.others = others if self.others == ABSENT else self.others + ((others - self.others) >> 2)
+    def wait(self, minutes: int) -> None:
+        """Call at every step, with its length."""
+        self.waited = min(self.waited + minutes, LONGEST_WAIT)
+
+    def check(self, reading: int, log: int, others: int) -> int:
+        """GOOD, DOUBTED or a flag. `others` is the other sensors' median log."""
+        minutes = self.waited
+        self.waited = 0
         if reading != self.last or self.lowest == ABSENT:
             self.repeats = self.minutes = self.smoky = self.smoky_minutes = 0
-            self.lowest = self.highest = self.others
         else:
             self.repeats = min(self.repeats + 1, LONG)
             self.minutes = min(self.minutes + minutes, LONG)
+        if self.repeats < 3:  # a change that the whole town made together is no movement
+            self.others = self.lowest = self.highest = self.others if others == ABSENT else others
+        elif others != ABSENT:
+            self.others += (others - self.others) >> 2
             self.lowest = min(self.lowest, self.others)
             self.highest = max(self.highest, self.others)
         self.last = reading
@@ -47,7 +57,7 @@ class Health:
         verdict = self._runaway(reading, above, minutes)
         if verdict != GOOD:
             return verdict
-        return self._stuck() if reading else self._zero(others, minutes)
+        return self._stuck(reading) if reading else self._zero(others, minutes)
 
     def _runaway(self, reading: int, above: int, minutes: int) -> int:
         """Far beyond the rated range, and alone in it. Smoke over the whole town is no fault."""
@@ -63,13 +73,13 @@ class Health:
         self.probation -= 1  # a failing sensor flickers through plausible values
         return RUNAWAY if above > ALONE else DOUBTED
 
-    def _stuck(self) -> int:
+    def _stuck(self, reading: int) -> int:
         if self.repeats < FEWEST:
             return GOOD
         moved = self.highest - self.lowest
         if self.minutes >= 120 and moved >= max(MOVED * 120 // self.minutes, MOVED // 4):
             return STUCK
-        return DOUBTED if moved >= MOVED // 2 and self.minutes >= 20 else GOOD
+        return DOUBTED if moved >= MOVED // 8 and reading >= CLEAN else GOOD
 
     def _zero(self, others: int, minutes: int) -> int:
         if others >= SMOKY:
@@ -84,6 +94,7 @@ class Health:
 
     def transfer(self, io: Transfer) -> None:
         self.last = io.number(self.last, -1, MAX_READING)
+        self.waited = io.number(self.waited, 0, LONGEST_WAIT)
         self.repeats = io.number(self.repeats, 0, LONG)
         self.minutes = io.number(self.minutes, 0, LONG)
         self.others = io.number(self.others, ABSENT, 17 * ONE)

@@ -188,10 +188,9 @@ class Network:
         for rank in range(town.size):
             sensor: Sensor = self._sensor(rank)
             reading = readings[at + self.columns[rank]]
+            sensor.health.wait(minutes)
             if town.logs[rank] != ABSENT:
-                sensor.verdict = sensor.health.check(
-                    reading, town.logs[rank], town.lower_median(rank), minutes
-                )
+                sensor.verdict = sensor.health.check(reading, town.logs[rank], town.lower_median(rank))
             else:
                 sensor.verdict = MISSING - reading if MISSING - LAST_FLAG <= reading <= MISSING else RANGE
         for rank in range(town.size):
