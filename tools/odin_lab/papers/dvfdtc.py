@@ -9,7 +9,7 @@ from agent.core.scales import NOBODY
 from agent.core.window import Window
 from agent.errors import UserError
 from agent.files.model import Array
-from odin_lab.papers.trees import classifier_for, fill
+from odin_lab.papers.trees import classifier_for
 from odin_lab.streams.model import Outcome, Setup, Stream
 
 FIRST_WINDOW = 400  # rows; calm doubles it
@@ -28,7 +28,7 @@ def windows(stream: Stream) -> Iterator[tuple[Array, bool]]:
     for number, row in enumerate(stream.values):
         if number in arrivals:
             shift.note_arrivals(arrivals[number])
-        fill(window, encoder, row.tolist())
+        encoder.encode_row(row.tolist(), window, True)
         changed = shift.update()
         window.advance()
         if not shift.rows or number == len(stream.values) - 1:

@@ -79,7 +79,7 @@ def few_labels(files: Mapping[str, Stream], seeds: range, workers: Workers) -> t
 
 
 def _duel(memory: Memory, following: Memory, classes: int) -> list[float]:
-    """For the quick search and then the full one: its winner's accuracy on the following rows, and its time."""
+    """For each search: its winner's accuracy on the following rows, and its processor time."""
     found = []
     for search in (Contest.quick, Contest.full):
         start = time.process_time()
@@ -107,7 +107,7 @@ def _searches(streams: Mapping[str, Stream], workers: Workers) -> tuple[Figures,
         for name, (quick, short, full, long) in means.items()
     ]
     return {name: dict(zip(keys, own.tolist(), strict=True)) for name, own in means.items()}, Grid(
-        f"Both searches at {DUELS} evenly spaced places; the winner's accuracy on the next {FOLLOWING:,} rows",
+        f"Both searches at {DUELS} places along each stream; accuracy on the next {FOLLOWING:,} rows",
         ["Stream", "Quick search", "Every pipeline", "Quick, CPU s", "Every, CPU s", "Speed-up"],
         rows,
     )

@@ -7,7 +7,7 @@ import numpy as np
 from agent.core import Dbdm, Detector, Event, Options
 from agent.core.scales import FULL_LOSS, NOBODY
 from odin_lab import detectors
-from odin_lab.papers.trees import BARE, classifier_for, fill
+from odin_lab.papers.trees import BARE, classifier_for
 from odin_lab.streams.model import Outcome, Setup, Stream
 from odin_lab.streams.own import model_history
 
@@ -33,7 +33,7 @@ class Rdp:
     def step(self, number: int, row: list[float], label: int) -> int:
         """Predict the row, then learn it."""
         window, tree = self.window, self.graph.tree(self.active)
-        fill(window, self.core.encoder, row)
+        self.core.encoder.encode_row(row, window, True)
         window.values[window.at + window.features] = label
         loss, guess = tree.score(window, window.at), tree.guess
         if label < 0:

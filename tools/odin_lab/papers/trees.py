@@ -1,10 +1,6 @@
 """The core's parts, for methods that steer them in their own way."""
 
-from collections.abc import Sequence
-
 from agent.core import Classifier, Options
-from agent.core.encoder import Encoder
-from agent.core.window import Window
 from agent.errors import UserError
 from odin_lab.streams.model import Stream
 
@@ -20,10 +16,3 @@ def classifier_for(stream: Stream, options: Options = BARE) -> Classifier:
     for feature in stream.categorical:
         classifier.encoder.categorical[feature] = 1
     return classifier
-
-
-def fill(window: Window, encoder: Encoder, row: Sequence[float]) -> None:
-    """Make this the window's newest row."""
-    values, at = window.values, window.at
-    for feature, value in enumerate(row):
-        values[at + feature] = encoder.number(feature, value, True)
