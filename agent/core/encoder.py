@@ -44,7 +44,7 @@ class Encoder:
             window.values[start + feature] = self._number(feature, table[at + feature], learning)
 
     def _number(self, feature: int, value: float, learning: bool) -> int:
-        if self.scales[feature]:
+        if not self.integers and self.scales[feature]:  # on a board, even reading a float allocates
             value = (value - self.origins[feature]) * self.scales[feature]
         elif not self.integers and value == value:
             return self._unsettled(feature, value, learning)
