@@ -10,6 +10,7 @@ TIMES = {
     *("epoch", "unix", "unixtime", "utc", "local", "localtime", "localdate", "localdatetime", "datelocal"),
     *("timelocal", "datetimelocal", "zeit", "datum", "zeitstempel", "fecha", "hora", "heure"),
 }
+CLOCKS = {"time", "localtime", "hour", "hr", "hourending", "minute", "zeit", "uhrzeit", "hora", "heure"}
 CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 # In order of preference. The vague ones may also hold row numbers or a place that many sensors share.
 SENSORS = (

@@ -16,6 +16,8 @@ from firmware_bridge.odin import DUST_REFUSAL
 CLOCK = re.compile(
     r"\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?\s*(z|utc|[-+][\d:]+)?\s*", re.IGNORECASE
 )
+# These could also be readings, so they count only under a heading such as "Time" or "Hour".
+BARE_CLOCKS = (r"[01]?\d|2[0-4]", r"0|\d{3,4}", r"\d{6}", r"\d\d?([.h]\d\d){1,2}", r"\d\d? ?[ap]\.?m\.?")
 MAPPING_HINT = "name the columns with --time-column, --sensor-column and --value-column"
 
 
@@ -60,7 +62,20 @@ class Table:
         if kinds[best] != "date":
             return [best]
         clocks = [at for at in range(len(self.header)) if any(map(CLOCK.fullmatch, self._filled(at)[:5]))]
-        return [best, min(clocks, key=lambda at: (at < best, abs(at - best)))] if clocks else [best]
+        if clocks:
+            return [best, min(clocks, key=lambda at: (at < best, abs(at - best)))]
+        return [best, *self._bare_clock([at for at in range(len(self.header)) if at not in kinds])]
+
+    def _bare_clock(self, among: list[int]) -> list[int]:
+        """The column, if any, with the time of day in a form such as 9, 0900 or 09.00."""
+        found = [at for at in among if self._keys[at] in headings.CLOCKS and self._filled(at)]
+        if not found:
+            return []
+        cells = [cell.lower() for cell in self._filled(found[0]) if cell[0].isdecimal()]
+        if len(found) == 1 and any(all(re.fullmatch(form, cell) for cell in cells) for form in BARE_CLOCKS):
+            return found if cells else []
+        named = " and ".join(repr(self.header[at]) for at in found)
+        raise NotSensorFileError(f"cannot read the time of day under {named}: write it as in 18:00")
 
     def layout(self, lone_name: str) -> Layout:
         """`lone_name` names the sensor if the table holds one and does not say which."""

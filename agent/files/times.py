@@ -22,7 +22,8 @@ SPREADSHEET_1970 = 25569  # spreadsheets count days from 1899-12-30
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _CLOCK = r"""
     (?: (?:\s*t\s* | [_-] | [;,]?\s* | \sat\s) (?P<hour>00?)
-        (?: [:.h]?(?P<minute>00) (?: [:.]?(?P<second>00) (?:[.,](?P<fraction>0{1,3})0*)? )? | (?=\s*[ap]) )
+        (?: [:.h]?(?P<minute>00) (?: [:.]?(?P<second>00) (?:[.,](?P<fraction>0{1,3})0*)? )? | (?=\s*[ap])
+          | (?:(?<=t0)|(?<=t00)|(?<=t\s0)|(?<=t\s00))(?=\s*$) )
         \s* (?: (?P<half>[ap]) \.?\s?m\.? \s* )?
         (?P<utc>z|utc|gmt)? (?: (?P<sign>[-+]) (?P<zone_hour>00?) (?::?(?P<zone_minute>00))? (?:\sutc)? )?
     )?

@@ -156,3 +156,28 @@ def test_the_hour_that_daylight_saving_leaves_out(write, replay):
     assert sorted(outcome.measured.values()) == [0, 2]
     assert "leaves out" in outcome.said
     assert "(line 3)" in outcome.said
+
+
+@pytest.mark.parametrize(
+    ("heading", "early", "late"),
+    [
+        ("Hour", "9", "10"),
+        ("Hour", " 9", " 10"),
+        ("Zeit", "09.00", "10.00"),
+        ("Time", "900", "1000"),
+        ("Time", "090000", "100000"),
+        ("Time", "9 AM", "10 AM"),
+    ],
+)
+def test_a_time_of_day_without_a_colon_is_not_a_sensor(write, replay, heading, early, late):
+    path = write("a.csv", [f"Date;{heading};roof", f"2024-06-13;{early};5", f"2024-06-13;{late};6"])
+    assert replay(path).measured == {("2024-06-13T09:00:00Z", "roof"): 5, ("2024-06-13T10:00:00Z", "roof"): 6}
+
+
+@pytest.mark.parametrize(
+    ("heading", "early", "late"),
+    [("Time", "0.375", "0.5"), ("Time", "10", "100"), ("Hour;Minute", "9;0", "9;5")],
+)
+def test_a_time_of_day_in_no_known_form_is_refused(write, replay, heading, early, late):
+    path = write("a.csv", [f"Date;{heading};roof", f"2024-06-13;{early};5", f"2024-06-13;{late};6"])
+    assert "cannot read the time of day" in replay(path).said
