@@ -70,6 +70,7 @@ class Port:
         self._warm = now
         self._sample = b""  # the latest bytes that gave no reading
         self._sole = SoleUnit()
+        self._sends_ids = False
 
     @property
     def damaged(self) -> int:
@@ -193,7 +194,11 @@ class Port:
         """The sensor that a unit's readings belong to; "" if none."""
         spec = self.spec
         if not unit:
+            # A sensor's id may be only the name on its card, and never be sent.
+            if len(spec.units) == 1 and not self._sends_ids:
+                return next(iter(spec.units.values()))
             return spec.name or ("" if spec.units else spec.device)
+        self._sends_ids = True
         if spec.units or not spec.name:
             return spec.units.get(unit, unit)
         return spec.name if self._sole.accepts(unit) else ""

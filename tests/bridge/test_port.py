@@ -165,6 +165,17 @@ def test_receiver_with_many_units(bench):
     ]
 
 
+@pytest.mark.parametrize("data", [message("pms5003", 7), b'{"pm25": 7}\n'])
+def test_a_wired_sensor_with_an_id_that_it_never_sends_is_still_read(bench, data):
+    bench.send(*bench.pair("", units={"ODIN-109": "roof"}), data)
+    assert [(r.sensor, r.pm25) for r in bench.readings] == [("roof", 7)]
+
+
+def test_a_line_without_an_id_is_nobodys_once_ids_have_been_heard(bench):
+    data = b'{"id": "U2", "pm25": 2}\n{"pm25": 7}\n'
+    assert bench.send(*bench.pair("", units={"U1": "roof"}), data) == [2]
+
+
 def test_receiver_set_up_as_one_sensor_never_mixes_units(bench):
     wire, port = bench.pair()
     assert bench.send(wire, port, three_units() * 2 + message("odin-sd", 2, unit="U2") * 9) == [1] * 4
