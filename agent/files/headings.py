@@ -17,9 +17,11 @@ SENSORS = (
     *("sensor", "sensorid", "sensorname", "sensorindex", "serialn", "serial", "serialnumber", "macaddress"),
     *("device", "deviceid", "devicename", "station", "stationname", "stationid", "monitor", "node", "nodeid"),
 )
-VAGUE_SENSORS = ("site", "sitename", "siteid", "location", "locationname", "locationid", "name", "id")
+PLACES = ("site", "sitename", "siteid", "location", "locationname", "locationid")
+VAGUE_SENSORS = (*PLACES, "name", "id")
 VALUES = ("value", "reading", "concentration", "conc", "measurement", "pm")
 QUANTITIES = ("parameter", "pollutant", "parametername")
+MEASURANDS = {"pm25", "pm10", "temperature", "humidity", "no2"}  # cells that mark such a column by any name
 _OTHERS = {  # by key, so with the unit: a temperature in °F is not among them
     "pm1": "pm1",
     **dict.fromkeys(("pm10", "pm100"), "pm10"),

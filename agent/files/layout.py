@@ -54,20 +54,25 @@ class Table:
         if self._options.time_columns:
             return [self._position(name) for name in self._options.time_columns]
         if set(headings.CALENDAR[:3]) <= set(self._keys):
-            return [self._keys.index(part) for part in headings.CALENDAR if part in self._keys]
+            parts = [self._keys.index(part) for part in headings.CALENDAR if part in self._keys]
+            return parts if len(parts) > 3 else [*parts, *self._clock(parts[-1], parts)]
         kinds = {at: kind for at in range(len(self.header)) if (kind := self._time_kind(at))}
         if not kinds:
             return []
         best = min(kinds, key=lambda at: self._time_rank(at, kinds[at]))
         if kinds[best] != "date":
             return [best]
-        clocks = [at for at in range(len(self.header)) if any(map(CLOCK.fullmatch, self._filled(at)[:5]))]
-        if clocks:
-            return [best, min(clocks, key=lambda at: (at < best, abs(at - best)))]
-        return [best, *self._bare_clock([at for at in range(len(self.header)) if at not in kinds])]
+        return [best, *self._clock(best, list(kinds))]
 
-    def _bare_clock(self, among: list[int]) -> list[int]:
-        """The column, if any, with the time of day in a form such as 9, 0900 or 09.00."""
+    def _clock(self, date: int, taken: list[int]) -> list[int]:
+        """The column, if any, with the time of day that goes with `date`."""
+        among = [at for at in range(len(self.header)) if at not in taken]
+        if "ampm" in self._keys:
+            raise NotSensorFileError("AM and PM have a column of their own: write the time as in 18:00")
+        if clocks := [at for at in among if any(map(CLOCK.fullmatch, self._filled(at)[:5]))]:
+            return [min(clocks, key=lambda at: (at < date, abs(at - date)))]
+        if sum(bool(CLOCK.fullmatch(heading)) for heading in self.header) > 1:
+            raise NotSensorFileError("the times of day run across the table: give each time a row of its own")
         found = [at for at in among if self._keys[at] in headings.CLOCKS and self._filled(at)]
         if not found:
             return []
@@ -83,10 +88,13 @@ class Table:
         if not times:
             raise NotSensorFileError(f"no column holds a date and time; {MAPPING_HINT}")
         layout = Layout(times, any(headings.says_utc(self.header[at]) for at in times))
+        layout.utc |= len(times) == 1 and self._holds_days(times[0])
         layout.odin = bool({"framelength", "recordtime"} & set(self._keys))
-        rest = [at for at in range(len(self.header)) if at not in times]
+        quantity = self._quantity_column()
+        rest = [at for at in range(len(self.header)) if at not in times and at != quantity]
         values = self._named_values(rest)
         layout.sensor = self._sensor_column(rest, values, times)
+        self._refuse_shared_names(layout.sensor, times)
         rest = [at for at in rest if at != layout.sensor]
         if self._is_purpleair() and not self._options.value_columns:
             channels = {"": "pm25atm", "-b": "pm25atmb"}  # two lasers, which fail separately
@@ -97,8 +105,8 @@ class Table:
             layout.values = {"": self._only_value(values or self._numeric(rest), layout.sensor)}
         elif len(values) == 1 and self._holds_a_quantity(values[0]):
             layout.values = {"": values[0]}
-            others = [self.header[at] for at in rest if at != values[0] and not layout.odin]
-            layout.ignored = [heading for heading in others if headings.mentions_pm25(heading)]
+            others = [at for at in rest if at != values[0] and not layout.odin]
+            layout.ignored = [self.header[at] for at in self._numeric(others)]
         else:
             self._wide(layout, values, rest)
             return layout
@@ -109,24 +117,20 @@ class Table:
         if len(layout.values) == 1:
             found = {headings.other_quantity(self.header[at]): at for at in reversed(rest)}
             layout.others = {name: found[name] for name in self._options.others if name in found}
-        layout.only = self._row_filter()
+        layout.only = self._row_filter(quantity)
         return layout
 
     def _wide(self, layout: Layout, values: list[int], rest: list[int]) -> None:
         if "dust" in self._keys and not self._options.value_columns:
             raise NotSensorFileError(DUST_REFUSAL)
-        numbered = "pm9" in self._keys  # then pm10 is the tenth sensor
-        values = values or [
-            at
-            for at in rest
-            if not headings.is_something_else(self.header[at]) or (numbered and self._keys[at] == "pm10")
-        ]
+        values = values or [at for at in rest if not self._is_something_else(at)]
         if not values:
             raise NotSensorFileError(f"no column holds PM2.5; {MAPPING_HINT}")
         for at in values:
             if layout.values.setdefault(self.header[at], at) != at:
                 raise UserError(f"two columns are headed {self.header[at]!r}: give each sensor its own name")
-        layout.ignored = [self.header[at] for at in sorted(set(rest) - set(values)) if self.header[at]]
+        unused = (at for at in sorted(set(rest) - set(values)) if self.header[at] or self._filled(at))
+        layout.ignored = [self.header[at] or f"number {at + 1} (no heading)" for at in unused]
 
     def _named_values(self, rest: list[int]) -> list[int]:
         """The columns that the user or their heading marks as readings."""
@@ -186,11 +190,38 @@ class Table:
         if column is not None and len(set(self._filled(column))) > 1:
             raise UserError(f"--sensor gives one name, but the column {self.header[column]!r} holds several")
 
-    def _row_filter(self) -> tuple[int, Callable[[str], bool]] | None:
+    def _row_filter(self, quantity: int | None) -> tuple[int, Callable[[str], bool]] | None:
         if {"source", "level", "model"} <= set(self._keys):  # our own results: estimates are not readings
             return self._keys.index("source"), lambda cell: cell.strip().lower() == "measured"
-        quantity = next((name for name in headings.QUANTITIES if name in self._keys), None)
-        return (self._keys.index(quantity), headings.mentions_pm25) if quantity else None
+        return None if quantity is None else (quantity, headings.mentions_pm25)
+
+    def _quantity_column(self) -> int | None:
+        """The column that says what each row's value is of, where no heading says that it is PM2.5."""
+        if any(map(headings.mentions_pm25, self.header)):
+            return None
+        for name in headings.QUANTITIES:
+            if name in self._keys:
+                return self._keys.index(name)
+        chosen = self._position(self._options.sensor_column) if self._options.sensor_column else None
+        for at, name in enumerate(self._keys if set(headings.VALUES) & set(self._keys) else ()):
+            said = set(map(headings.bare, set(self._filled(at))))
+            if at != chosen and name not in headings.SENSORS and said & headings.MEASURANDS:
+                return at
+        return None
+
+    def _refuse_shared_names(self, sensor: int | None, times: list[int]) -> None:
+        """Sensor A of one site and sensor A of another must not be averaged."""
+        if sensor is None or self._options.sensor_column:
+            return
+        for at in (at for at, name in enumerate(self._keys) if name in headings.PLACES and at != sensor):
+            seen: dict[tuple[str, ...], str] = {}
+            for row in (row for row in self._rows if len(row) > max(at, sensor, *times) and row[at].strip()):
+                place, name = row[at].strip(), row[sensor].strip()
+                if name and (first := seen.setdefault((name, *(row[t] for t in times)), place)) != place:
+                    raise UserError(
+                        f"the sensor {name!r} is at both {first!r} and {place!r} at one time: give each "
+                        "its own name, or choose the column of names with --sensor-column"
+                    )
 
     def _is_purpleair(self) -> bool:
         return {"pm25atm", "macaddress"} <= set(self._keys)
@@ -207,9 +238,12 @@ class Table:
         return [cell for row in self._rows if at < len(row) and (cell := row[at].strip())]
 
     def _numeric(self, among: list[int]) -> list[int]:
-        return [
-            at for at in among if not headings.is_something_else(self.header[at]) and not self._is_text(at)
-        ]
+        return [at for at in among if not self._is_something_else(at) and not self._is_text(at)]
+
+    def _is_something_else(self, at: int) -> bool:
+        if self._keys[at] in ("pm1", "pm4", "pm10") and "pm10" in self._keys:
+            return not {"pm3", "pm9"} & set(self._keys)  # sizes of particle, unless they number the sensors
+        return headings.is_something_else(self.header[at])
 
     def _is_text(self, at: int) -> bool:
         cells = self._filled(at)[:20]
@@ -225,6 +259,11 @@ class Table:
         named = headings.is_time(self.header[at]) or "time" in self._keys[at]
         allowed = ("zoned", "datetime", "date", "count", "days")[: 5 if named else 3]
         return next((kind for kind in allowed if kind in kinds), "")
+
+    def _holds_days(self, at: int) -> bool:
+        """Whether the rows are calendar days, which no zone may move. One bare date may be just midnight."""
+        cells = {cell for cell in self._filled(at) if time_kind(cell)}
+        return len(cells) > 1 and all(time_kind(cell) == "date" for cell in cells)
 
     def _time_rank(self, at: int, kind: str) -> tuple[bool, bool, bool]:
         exact = kind in ("zoned", "count") or headings.says_utc(self.header[at])

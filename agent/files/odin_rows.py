@@ -45,7 +45,7 @@ class OdinRows:
                 shown = np.datetime64(int(time.min()) // SECOND, "s")
                 raise UserError(
                     f"{parts[0][0]}: the clock of {name} was never set (it starts at {shown}) and there is "
-                    "no network time: give the time of its first reading with --start"
+                    f'no network time: give the time of its first reading with --start "{name}=TIME"'
                 )
             if (method == clocks.NETWORK).any():
                 report.note(f"{name}: its clock was corrected from network time.")

@@ -18,7 +18,7 @@ from agent.files.odin_rows import OdinRows
 from agent.files.recording import Parsed, Recording
 from agent.files.tables import Context
 from agent.files.text import open_bytes
-from agent.files.times import ORDERS, Times, parse_times
+from agent.files.times import ORDERS, Times, parse_times, time_kind
 from agent.progress import Progress
 
 RESULTS = (b"time,sensor,pm25,level,source,", b"time,since,sensor,kind,")  # how our own CSV files begin
@@ -184,6 +184,8 @@ class _File:
         rows = Parsed(cells.lines, times.time, sensors, values, self._others(cells))
         keep &= sensors[:, 0] >= 0
         zoned = times.zoned | cells.utc
+        if cells.utc and time_kind(cells.times[0]) == "date":
+            self._recording.report.note("Dates with no time of day keep their day, at 00:00 UTC.")
         self._recording.add_utc(self._path, rows.take(keep & zoned))
         if cells.odin:
             self._odin.add(self._path, rows.take(keep & ~zoned), self._offsets(cells, times)[keep & ~zoned])

@@ -118,7 +118,10 @@ def join_times(parts: list[list[str]]) -> list[str]:
         return parts[0]
     if len(parts) == 2:
         return list(map("T".join, zip(*parts, strict=True)))
-    parts = [list(map(str.strip, part)) for part in parts] + [["0"] * len(parts[0])] * (6 - len(parts))
+    parts = [list(map(str.strip, part)) for part in parts]
+    if len(parts) == 4:  # the last may be an hour or a whole time of day
+        return list(map("{}-{}-{}T{}".format, *parts))
+    parts += [["0"] * len(parts[0])] * (6 - len(parts))
     return list(map("{}-{}-{}T{}:{:0>2}:{:0>2}".format, *parts))
 
 

@@ -72,7 +72,7 @@ def test_an_offline_unit_needs_its_start(write, replay):
     path = write("DATA.TXT", card(range(10)))
     refused = replay(path)
     assert refused.code == 2
-    assert "--start" in refused.said
+    assert '--start "' in refused.said and '=TIME"' in refused.said
     assert replay(path, "--start", "2024-07-20T10:00").measured == truth(range(10))
     assert replay(path, "--start", "2024-07-20 22:00", "--timezone", "NZ").measured == truth(range(10))
     assert replay(path, "--start", "2024-07-20T12:00+02:00", "--timezone", "NZ").measured == truth(range(10))

@@ -168,3 +168,47 @@ def test_names_cannot_steer_the_terminal(write, replay):
     outcome = replay(write("in.csv", f"time,a,\x1b[2J\n{A},1,text\n"))
     assert "\\x1b[2J" in outcome.said
     assert "\x1b" not in outcome.said
+
+
+def test_readings_under_no_heading_are_not_dropped_in_silence(write, replay):
+    said = replay(write("a.csv", ["time,a,,b,", "2024-06-13 09:00,1,2,3,", "2024-06-13 10:00,1,2,3,"])).said
+    assert "Columns not taken for sensors: number 3 (no heading)." in said
+
+
+@pytest.mark.parametrize("heading", ["variable", "Type", "parameter"])
+@pytest.mark.parametrize(("column", "cell"), [("site,", "roof,"), ("", "")])
+def test_other_quantities_in_a_long_table_are_left_out(write, replay, heading, column, cell):
+    said = (("PM10", 50), ("PM2.5", 5), ("Temperature", 20))
+    rows = [f"2024-06-13 {hour}:00,{cell}{name},{value}" for hour in (10, 11) for name, value in said]
+    outcome = replay(write("roof.csv", [f"time,{column}{heading},value", *rows]))
+    assert outcome.measured == {(f"2024-06-13T{hour}:00:00Z", "roof"): 5 for hour in (10, 11)}
+
+
+def test_a_main_pollutant_column_drops_no_rows(write, replay):
+    rows = ["time,pm25,pollutant", "2024-06-13 10:00,5,O3", "2024-06-13 11:00,6,PM2.5"]
+    assert list(replay(write("a.csv", rows)).measured.values()) == [5, 6]
+
+
+def test_year_month_day_and_a_clock(write, replay):
+    path = write("a.csv", ["Year,Month,Day,Time,a", "2024,6,13,09:00,5", "2024,6,13,09:30,6"])
+    assert replay(path).measured == {("2024-06-13T09:00:00Z", "a"): 5, ("2024-06-13T09:30:00Z", "a"): 6}
+
+
+def test_columns_beside_a_lone_pm25_are_listed(write, replay):
+    path = write("a.csv", ["time,PM2.5,Shed,RH", "2024-06-13 09:00,5,6,70"])
+    assert "Columns not taken for sensors: Shed." in replay(path).said
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["time,site,sensor,pm25", "2024-06-13 09:00,X,A,5", "2024-06-13 09:00,Y,A,50"], "both 'X' and 'Y'"),
+        (["time,sensor,pm1,pm10", "2024-06-13 09:00,A,1,5"], "no one column is plainly PM2.5"),
+        (["time,PM1,PM4,PM10", "2024-06-13 09:00,1,2,3"], "no column holds PM2.5"),
+        (["Date,00:00,01:00", "2024-06-13,5,6"], "run across the table"),
+        (["Date,Time,AM/PM,a", "2024-06-13,9:00,AM,5", "2024-06-13,9:00,PM,6"], "AM and PM"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(write, replay, lines, cause):
+    outcome = replay(write("a.csv", lines))
+    assert outcome.code == 2 and cause in outcome.said

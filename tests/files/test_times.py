@@ -181,3 +181,16 @@ def test_a_time_of_day_without_a_colon_is_not_a_sensor(write, replay, heading, e
 def test_a_time_of_day_in_no_known_form_is_refused(write, replay, heading, early, late):
     path = write("a.csv", [f"Date;{heading};roof", f"2024-06-13;{early};5", f"2024-06-13;{late};6"])
     assert "cannot read the time of day" in replay(path).said
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Auckland", "America/Chicago"])
+def test_daily_values_keep_their_day_in_any_zone(write, replay, zone):
+    days = range(5, 10)  # New Zealand's clocks go back on the 7th
+    outcome = replay(write("a.csv", ["Date,roof", *(f"2024-04-0{d},{d}" for d in days)]), "--timezone", zone)
+    assert outcome.measured == {(f"2024-04-0{d}T00:00:00Z", "roof"): d for d in days}
+    assert len(outcome.rows) == len(days) and "keep their day" in outcome.said
+
+
+def test_midnight_written_as_a_bare_date_is_still_local(write, replay):
+    path = write("a.csv", ["time,roof", "2024-06-13,5", "2024-06-13 01:00,6", "2024-06-14,7"])
+    assert replay(path, "--timezone", "UTC+12").measured["2024-06-12T12:00:00Z", "roof"] == 5
