@@ -2,11 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent import service, settings
 from agent.core import COMPILED
@@ -14,15 +15,15 @@ from agent.errors import UserError
 from agent.live.clock import SYNCHRONIZED
 from agent.live.control import ask
 from agent.store import STORE_FILE, Store, rescue
+from agent.store.space import LOW_DISK
 from agent.upstream import keys
 from agent.upstream import state as upload_state
 from firmware_bridge import diagnosis
 from firmware_bridge.discovery import KERNEL_NAMES, ODIN_WAIT, Heard, find_ports, probe
-from firmware_bridge.port import PortSpec
+from firmware_bridge.port import PATIENCE
 
 OK, WARN, FAIL = "ok", "warn", "FAIL"
 SHORT_WAIT = 8  # seconds; enough to wake a Plantower and hear it
-LOW_DISK = 50_000_000
 
 
 class Finding(NamedTuple):
@@ -55,14 +56,11 @@ def examine(directory: Path, root: Path, now: float, wait: int | None = None) ->
     if chosen.upstream:
         yield _upload(directory, chosen.upstream.address.url)
     yield from _unused_ports(root, chosen)
+    wait = wait or (ODIN_WAIT if any(spec.protocol == "odin" for spec in chosen.ports) else SHORT_WAIT)
     if status is None:
-        yield from _ports(chosen.ports, root, wait)
-    else:  # the agent has the ports, so its word is taken
-        for port in status["ports"]:
-            if problem := port["problem"]:
-                yield Finding(FAIL, "port", f"{port['device']}: {problem['message']}", problem["remedy"])
-            else:
-                yield Finding(OK, "port", f"{port['device']}: read by the running agent")
+        yield from (_port(heard, root, wait) for heard in probe(chosen.ports, wait))
+    else:
+        yield from _agents_ports(directory, status, wait)
 
 
 def _service(root: Path, running: bool) -> Finding:
@@ -157,10 +155,21 @@ def _unused_ports(root: Path, chosen: settings.Settings) -> Iterator[Finding]:
             yield Finding(WARN, "port", f"{named} may be another adapter after a reboot", f"Name it {device}")
 
 
-def _ports(specs: Sequence[PortSpec], root: Path, wait: int | None) -> Iterator[Finding]:
-    wait = wait or (ODIN_WAIT if any(spec.protocol == "odin" for spec in specs) else SHORT_WAIT)
-    for heard in probe(specs, wait):
-        yield _port(heard, root, wait)
+def _agents_ports(directory: Path, status: dict[str, Any], wait: int) -> Iterator[Finding]:
+    """The agent has the ports, so its word is taken. One that has just started needs time to hear them."""
+    for _ in range(wait):
+        if all(port["readings"] or port["problem"] for port in status["ports"]):
+            break
+        time.sleep(1)
+        status = ask(directory, "status") or status
+    for port in status["ports"]:
+        if problem := port["problem"]:
+            yield Finding(FAIL, "port", f"{port['device']}: {problem['message']}", problem["remedy"])
+        elif port["readings"]:
+            yield Finding(OK, "port", f"{port['device']}: read by the running agent")
+        else:
+            remedy = f"Check the wiring. Once the agent has run for {PATIENCE} s, doctor names the cause."
+            yield Finding(WARN, "port", f"{port['device']}: the running agent has no reading yet", remedy)
 
 
 def _port(heard: Heard, root: Path, wait: int) -> Finding:

@@ -9,10 +9,10 @@ from typing import Any
 from agent.live import control, report
 from agent.settings import add_dir_argument
 from agent.store import Store
+from agent.store.space import LOW_DISK
 
 VERDICTS = ("ok", "warning", "critical")  # by exit code, as Nagios and its kin read it
 LOSS_NEWS = 86400  # seconds for which a loss is a warning
-LOW_DISK = 50_000_000
 HEADINGS = (
     "SENSOR",
     "PM2.5",

@@ -6,6 +6,7 @@ from contextlib import suppress
 from agent.store.database import FOREVER, Store
 
 MARGIN = 2_000_000  # bytes of the disk left for the write-ahead log
+LOW_DISK = 50_000_000  # bytes free, below which `status` and `doctor` complain
 BALLAST_FILE = "ballast"
 
 

@@ -86,15 +86,16 @@ def test_a_damaged_store_is_reported_and_left_alone(system):
 
 def test_a_running_agent_is_asked_about_its_ports(system):
     system.plug("ttyUSB0", FRAME)
-    wire_up(system, "ttyUSB0", "ttyUSB1")
+    system.plug("ttyUSB2")
+    wire_up(system, "ttyUSB0", "ttyUSB1", "ttyUSB2")
     system.write(service.UNIT)
     assert findings(system, "service")[0].verdict == "FAIL"
     with subprocess.Popen([*AGENT, "run", "--dir", system.dir]) as running:
         try:
-            while not ask(system.dir, "status"):
+            while not ((state := ask(system.dir, "status")) and state["ports"][0]["readings"]):
                 assert running.poll() is None
                 time.sleep(0.05)
             assert findings(system, "service")[0].verdict == "ok"
-            assert [finding.verdict for finding in findings(system, "port")] == ["ok", "FAIL"]
+            assert [finding.verdict for finding in findings(system, "port")] == ["ok", "FAIL", "warn"]
         finally:
             running.terminate()
