@@ -2,6 +2,7 @@
 
 TAKEOVER = 3  # readings from a new id, with none from the old one among them
 REMEMBERED = 1000
+FORGOTTEN = 1000  # of our unit's readings, after which another id no longer counts
 
 
 class SoleUnit:
@@ -11,19 +12,23 @@ class SoleUnit:
         self.unit = ""
         self.rival = ""  # an id that takes turns with ours, which shows that this is a receiver
         self._accepted = 0
-        self._others: dict[str, tuple[int, int]] = {}  # id -> (_accepted when first heard, times heard)
+        self._rival_at = 0  # _accepted when the rival was last heard
+        self._others: dict[str, tuple[int, int]] = {}  # id -> (_accepted when last heard, times in a row)
 
     def accepts(self, unit: str) -> bool:
         if self.unit and unit != self.unit:
             if len(self._others) >= REMEMBERED:
                 self._others.clear()
-            first, heard = self._others.get(unit, (self._accepted, 0))
-            self._others[unit] = first, heard + 1
-            if first != self._accepted:
-                self.rival = unit
-            if self.rival or heard + 1 < TAKEOVER:
+            last, heard = self._others.get(unit, (self._accepted, 0))
+            heard = heard + 1 if last == self._accepted else 1
+            self._others[unit] = self._accepted, heard
+            if 0 < self._accepted - last < FORGOTTEN:
+                self.rival, self._rival_at = unit, self._accepted
+            if self.rival or heard < TAKEOVER:
                 return False
             del self._others[unit]
         self.unit = unit
         self._accepted += 1
+        if self._accepted - self._rival_at >= FORGOTTEN:  # it was the same garbling twice
+            self.rival = ""
         return True

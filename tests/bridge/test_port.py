@@ -11,6 +11,7 @@ import pytest
 
 from firmware_bridge import diagnosis, frames
 from firmware_bridge.emulator import EmulatedSensor, message
+from firmware_bridge.sole_unit import FORGOTTEN, SoleUnit
 
 FRAME = message("pms5003", 12)
 
@@ -190,6 +191,13 @@ def test_a_garbled_id_or_a_swapped_unit_does_not_silence_the_sensor(bench, units
     assert port.problem(bench.now) is None
 
 
+def test_the_same_garbled_id_twice_is_not_a_receiver_for_ever():
+    sole = SoleUnit()
+    assert list(map(sole.accepts, "AXAX")) == [True, False, True, False] and sole.rival == "X"
+    assert all(map(sole.accepts, "A" * FORGOTTEN)) and not sole.rival
+    assert list(map(sole.accepts, "XABBB")) == [False, True, False, False, True]
+
+
 def cycle(bench, model, seconds):
     """The flag of the reading in each second; None where there was none."""
     sensor = bench.wire(EmulatedSensor, model=model)
@@ -247,7 +255,7 @@ def test_socket_url_reconnects(bench):
         for count in (1, 2):
             with server.accept()[0] as connection:
                 connection.sendall(FRAME)
-            bench.until(lambda: not port.is_open and port.problem(bench.now) and port.readings)
+            bench.until(lambda n=count: not port.is_open and port.problem(bench.now) and port.readings == n)
             assert [reading.sensor for reading in bench.readings] == ["far"] * count
             bench.wait(1)
 
