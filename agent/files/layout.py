@@ -60,6 +60,9 @@ class Table:
         if not kinds:
             return []
         best = min(kinds, key=lambda at: self._time_rank(at, kinds[at]))
+        whole_days = kinds[best] == "days" and all(map(str.isdecimal, self._filled(best)[:5]))
+        if whole_days and self._clock(best, list(kinds)):
+            raise NotSensorFileError(f"{self.header[best]!r} holds day numbers: format the column as dates")
         if kinds[best] != "date":
             return [best]
         return [best, *self._clock(best, list(kinds))]
@@ -76,7 +79,8 @@ class Table:
         found = [at for at in among if self._keys[at] in headings.CLOCKS and self._filled(at)]
         if not found:
             return []
-        cells = [cell.lower() for cell in self._filled(found[0]) if cell[0].isdecimal()]
+        rows = (row for row in self._rows if len(row) > max(date, found[0]) and re.search(r"\d", row[date]))
+        cells = [cell for row in rows if (cell := row[found[0]].strip().lower())[:1].isdecimal()]
         if len(found) == 1 and any(all(re.fullmatch(form, cell) for cell in cells) for form in BARE_CLOCKS):
             return found if cells else []
         named = " and ".join(repr(self.header[at]) for at in found)

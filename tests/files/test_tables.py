@@ -205,6 +205,7 @@ def test_columns_beside_a_lone_pm25_are_listed(write, replay):
         (["time,site,sensor,pm25", "2024-06-13 09:00,X,A,5", "2024-06-13 09:00,Y,A,50"], "both 'X' and 'Y'"),
         (["time,sensor,pm1,pm10", "2024-06-13 09:00,A,1,5"], "no one column is plainly PM2.5"),
         (["time,PM1,PM4,PM10", "2024-06-13 09:00,1,2,3"], "no column holds PM2.5"),
+        (["Date,Time,a", "45456,09:00,5", "45456,10:00,6"], "format the column as dates"),
         (["Date,00:00,01:00", "2024-06-13,5,6"], "run across the table"),
         (["Date,Time,AM/PM,a", "2024-06-13,9:00,AM,5", "2024-06-13,9:00,PM,6"], "AM and PM"),
     ],

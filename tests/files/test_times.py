@@ -170,7 +170,9 @@ def test_the_hour_that_daylight_saving_leaves_out(write, replay):
     ],
 )
 def test_a_time_of_day_without_a_colon_is_not_a_sensor(write, replay, heading, early, late):
-    path = write("a.csv", [f"Date;{heading};roof", f"2024-06-13;{early};5", f"2024-06-13;{late};6"])
+    path = write(
+        "a.csv", [f"Date;{heading};roof", f"2024-06-13;{early};5", f"2024-06-13;{late};6", "Total;49;11"]
+    )
     assert replay(path).measured == {("2024-06-13T09:00:00Z", "roof"): 5, ("2024-06-13T10:00:00Z", "roof"): 6}
 
 
