@@ -13,7 +13,7 @@ MQTT_KEYS = (
     *("url", "name", "subscribe", "publish", "prefix", "discovery", "discovery_prefix"),
     *("username", "password_file", "ca_file", "allow_plain"),
 )
-INTERVAL = 3600
+INTERVAL = 7200
 MOST_TOPICS = 1000
 TOPIC_FILTER = re.compile(r"((\+|[^/+#]*)/)*(#|\+|[^/+#]*)")
 

@@ -3,6 +3,7 @@
 import random
 import signal
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -13,9 +14,10 @@ from agent.live.clock import ManualClock
 from agent.live.control import ask
 from agent.upstream.keys import KEY_FILE, load_key, new_key, write_key
 from agent.upstream.schedule import WORK_SECONDS, Outcome, Schedule, Uploader
-from benchmarks.wire import Gateway, a_day, metered
+from benchmarks.wire import Gateway, Hub, a_day, metered
 from firmware_bridge.emulator import EmulatedSensor
 from gateway.rig import command, running, wait_for
+from support import need
 from upstream.uplink import answer, forward
 
 
@@ -129,7 +131,8 @@ def test_run_reads_on_while_the_link_hangs_and_then_uploads(site, proxy, tmp_pat
     site.assert_delivered()
 
 
-def test_a_day_of_sixteen_sensors_fits_150_kb(running_hub, tmp_path):
-    with metered(running_hub, tmp_path / "metered", tls=False) as (meter, lines):
+def test_a_day_of_sixteen_sensors_fits_150_kb_with_tls(tmp_path):
+    need("openssl")
+    with closing(Hub(tmp_path, tls=True)) as hub, metered(hub, tmp_path / "metered") as (meter, lines):
         cost = a_day(Gateway(tmp_path / "metered", lines, "pms5003st", days=2, seed=11), meter)
     assert cost.bundles < cost.wire <= 150_000

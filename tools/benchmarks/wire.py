@@ -34,8 +34,11 @@ KINDS = ("odin", "pms5003", "pms5003st")
 class Hub:
     """`odin-hub serve` on loopback, by default with an SQLite file of its own."""
 
-    def __init__(self, folder: Path, database: str = "") -> None:
+    def __init__(self, folder: Path, database: str = "", tls: bool = False) -> None:
         self.folder = folder
+        self.tls = ["--certificate", "hub-ca.pem", "--private-key", "hub-key.pem"] if tls else []
+        if tls:
+            certificate(folder)
         self.database = ["--database", database or f"sqlite:///{folder / 'hub.sqlite'}"]
         self.port = free_port()
         self.start()
@@ -43,7 +46,7 @@ class Hub:
     def start(self) -> None:
         command = [sys.executable, "-m", "odin_hub", "serve", "--port", str(self.port), *self.database]
         self.process = subprocess.Popen(
-            command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            command + self.tls, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
         wait_for_port(self.port, self.process)
 
@@ -182,15 +185,12 @@ def a_day(gateway: Gateway, meter: Relay) -> Cost:
 
 
 @contextmanager
-def metered(hub: Hub, directory: Path, tls: bool) -> Iterator[tuple[Relay, str]]:
+def metered(hub: Hub, directory: Path) -> Iterator[tuple[Relay, str]]:
     """A meter in front of the hub, and the settings that lead through it."""
     hub.add_gateway(directory)
-    with (
-        closing(Relay(hub.port, certificate(directory) if tls else None)) as front,
-        closing(Relay(front.port)) as meter,
-    ):
-        address = f"://127.0.0.1:{meter.port}"
-        yield meter, f'url = "https{address}"\nca_file = "hub-ca.pem"' if tls else f'url = "http{address}"'
+    with closing(Relay(hub.port)) as meter:
+        address, authority = f"://127.0.0.1:{meter.port}", f'ca_file = "{hub.folder}/hub-ca.pem"'
+        yield meter, f'url = "https{address}"\n{authority}' if hub.tls else f'url = "http{address}"'
 
 
 def timed(what: str, *arguments: object) -> None:
@@ -217,10 +217,14 @@ def main() -> None:
     parser.add_argument("--backlog", type=int, default=30, metavar="DAYS")
     args = parser.parse_args()
     interval = f"\ninterval = {args.interval}" if args.interval else ""
-    with tempfile.TemporaryDirectory() as name, closing(Hub(folder := Path(name))) as hub:
-        for kind, tls in [*((kind, False) for kind in KINDS), (KINDS[-1], True)]:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        closing(Hub(folder := Path(name))) as hub,
+        closing(Hub(folder, tls=True)) as secure,
+    ):
+        for kind, tls in [*((kind, True) for kind in KINDS), (KINDS[-1], False)]:
             directory = folder / (kind + "-tls" * tls)
-            with metered(hub, directory, tls) as (meter, upstream):
+            with metered(secure if tls else hub, directory) as (meter, upstream):
                 cost = a_day(Gateway(directory, upstream + interval, kind, 2, args.seed), meter)
             print(
                 f"{directory.name}: {cost.wire / 1000:.1f} KB a day in {cost.syncs} syncs, of which bundles "

@@ -84,6 +84,8 @@ def make_server(
         config.load()
     except OSError as error:
         raise UserError(f"cannot use the certificate {certificate} and its key: {error}") from None
+    if config.ssl:  # a gateway never resumes a session, and would pay 500 bytes a sync for the tickets
+        config.ssl.num_tickets = 0
     return uvicorn.Server(config)
 
 
