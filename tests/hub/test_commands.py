@@ -72,6 +72,14 @@ def test_revoking_keeps_the_data_and_rotating_lets_the_gateway_back(hub, make, t
     assert len(hub.export()) == 12
 
 
+def test_a_key_made_after_a_revocation_still_names_the_hub(hub, tmp_path):
+    hub.run("add-gateway", "north", "--output", tmp_path / "1.key", "--url", "https://old.example.org")
+    hub.run("rotate", "north", "--output", tmp_path / "2.key", "--url", "https://new.example.org")
+    hub.run("revoke", "north")
+    hub.run("rotate", "north", "--output", tmp_path / "3.key")
+    assert read_key(tmp_path / "3.key").url == "https://new.example.org"
+
+
 @pytest.mark.parametrize("command", ["revoke", "revoke --reader", "export --gateway", "export --sensor"])
 def test_an_unknown_name_is_an_error(hub, command):
     code, _, errors = hub.run(*command.split(), "nobody")

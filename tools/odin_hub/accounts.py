@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from agent.errors import UserError
 from agent.upstream.envelope import Kind, SignatureError, sender
@@ -31,13 +31,20 @@ def gateway_id(connection: Connection, name: str) -> int:
 def add_gateway(connection: Connection, key: Key) -> None:
     if find_gateway(connection, key.gateway):
         raise UserError(f"the gateway {key.gateway!r} exists; `odin-hub rotate` gives it a new key")
-    connection.execute(insert(gateways).values(name=key.gateway))
+    connection.execute(insert(gateways).values(name=key.gateway, url=key.url))
     add_key(connection, key)
 
 
 def add_key(connection: Connection, key: Key) -> None:
-    row = {"gateway_id": gateway_id(connection, key.gateway), "secret": key.secret, "url": key.url}
-    connection.execute(insert(keys), row)
+    number = gateway_id(connection, key.gateway)
+    connection.execute(update(gateways).where(gateways.c.id == number).values(url=key.url))
+    connection.execute(insert(keys).values(gateway_id=number, secret=key.secret))
+
+
+def hub_url(connection: Connection, name: str) -> str:
+    """The address in the gateway's latest key file. It outlasts a revocation."""
+    own = gateways.c.id == gateway_id(connection, name)
+    return str(connection.scalar(select(gateways.c.url).where(own)))
 
 
 def signers(connection: Connection, name: str) -> list[Signer]:
@@ -45,7 +52,7 @@ def signers(connection: Connection, name: str) -> list[Signer]:
     rows = connection.execute(
         select(keys).join(gateways).where(gateways.c.name == name).order_by(keys.c.id.desc())
     )
-    return [Signer(row.gateway_id, Key(name, row.secret, row.url), row.id) for row in rows]
+    return [Signer(row.gateway_id, Key(name, row.secret), row.id) for row in rows]
 
 
 def claimed_signer(connection: Connection, data: bytes, kind: Kind) -> Signer:

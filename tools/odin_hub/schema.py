@@ -42,6 +42,7 @@ gateways = Table(
     metadata,
     _id(),
     Column("name", Text, nullable=False, unique=True),
+    Column("url", Text, nullable=False),  # of the hub, as this gateway's key files give it
     Column("last_contact", BigInteger),
     Column("route", Text),
     Column("status_age", JSON),
@@ -50,9 +51,7 @@ gateways = Table(
     Column("step", BigInteger),
     Column("lost_rows", BigInteger),
 )
-keys = Table(
-    "gateway_keys", metadata, _id(), _gateway(), *_required(LargeBinary, "secret"), *_required(Text, "url")
-)
+keys = Table("gateway_keys", metadata, _id(), _gateway(), *_required(LargeBinary, "secret"))
 readers = Table(
     "readers",
     metadata,

@@ -13,9 +13,9 @@ __all__ = ["add_arguments", "run"]
 
 def run(args: argparse.Namespace) -> int:
     with Database(args.database) as database, database.transaction(write=True) as connection:
-        accounts.gateway_id(connection, args.name)
+        url = accounts.hub_url(connection, args.name)
         older = accounts.signers(connection, args.name)
-        key = new_key(args.name, args.url or (older[0].key.url if older else ""))
+        key = new_key(args.name, args.url or url)
         accounts.add_key(connection, key)
         write_key(args.output, key)
     print(f"Copy {args.output} to the gateway, keeping it secret, and run there:")

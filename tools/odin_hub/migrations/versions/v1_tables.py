@@ -41,13 +41,14 @@ def _create_tables() -> None:
         "gateways",
         Column("id", Integer, primary_key=True),
         Column("name", Text, nullable=False, unique=True),
+        *_columns(Text, "url"),
         *_columns(BigInteger, "last_contact status_time step lost_rows", nullable=True),
         *_columns(Text, "route version", nullable=True),
         Column("status_age", JSON),
     )
     digest = Column("digest", LargeBinary, nullable=False, unique=True)
     op.create_table("readers", Column("name", Text, primary_key=True), digest)
-    _owned("gateway_keys", *_columns(LargeBinary, "secret"), *_columns(Text, "url"))
+    _owned("gateway_keys", *_columns(LargeBinary, "secret"))
     _owned(
         "sensors",
         *_columns(Text, "name"),
