@@ -177,3 +177,8 @@ def test_a_late_stick_does_not_undo_newer_health_or_models(hub, make):
 def test_a_small_bundle_cannot_take_up_gigabytes(hub, make):
     with pytest.raises(TooLargeError, match="spread over"):
         hub.take(make.bundle(hub.gateway(), make.block(5000, step=3601)))
+
+
+def test_a_step_at_which_a_sensor_has_no_row_is_not_counted_as_one(hub, make):
+    block = make.block(row=lambda number, place: (-1,) * 7 if number < place else (100, 1, 1, -1, -1, 0, 0))
+    assert hub.take(make.bundle(hub.gateway(), block)).rows == len(hub.export()) == 5

@@ -47,7 +47,7 @@ def take_bundle(database: Database, data: bytes, route: str, now: int) -> Taken:
         blocks = [part for block in bundle.blocks for part in log.add_block(block)]
         entries = log.add_events(bundle.history)
         derive.update(log, sensor_ids, blocks, entries)
-    rows = sum(len(block.times) * len(block.names) for block in blocks)
+    rows = sum(block.count_rows() for block in blocks)
     return Taken(signer.key.gateway, rows, len(entries), receipt_for(data, signer.key))
 
 
