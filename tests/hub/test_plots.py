@@ -32,6 +32,13 @@ def test_a_year_is_thinned_and_keeps_a_single_peak_dip_and_estimate():
     assert len(measured) <= 2 * NARROW and len(svg(figure)) < 60_000
 
 
+def test_measurements_at_every_other_step_are_not_hidden_by_the_estimates():
+    times, results = rows(2000)
+    results[::2, 2] = 2
+    figure = sensor_plot(times, results, width=NARROW)
+    assert line(figure, "Measured").get_zorder() > line(figure, "Inferred").get_zorder()
+
+
 def test_no_line_crosses_a_stretch_without_rows():
     times, results = rows(200)
     times[100:] += 86400

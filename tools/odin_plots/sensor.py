@@ -103,13 +103,14 @@ class _Pixels:
 
 def _draw_values(axes: Axes, pixels: _Pixels, columns: dict[str, Array], breakpoints: Sequence[int]) -> None:
     x, top = pixels.broken(pixels.begin / DAY), 10.0
-    for source, colour in (("measured", colours.MEASURED), ("inferred", colours.INFERRED)):
+    # Measurements lie on top: a unit that reports at every other step would vanish under its estimates.
+    for source, colour, layer in (("measured", colours.MEASURED, 3), ("inferred", colours.INFERRED, 2)):
         wanted = columns["source"] == SOURCES.index(source)
         pairs = pixels.broken(np.column_stack(pixels.extremes(columns["pm25"], wanted)))
-        axes.plot(x.repeat(2), pairs.ravel(), color=colour, lw=1.1, label=source.title())
+        axes.plot(x.repeat(2), pairs.ravel(), color=colour, lw=1.1, zorder=layer, label=source.title())
         known = np.pad(~np.isnan(pairs[:, 1]), 1)
         alone = known[1:-1] & ~known[:-2] & ~known[2:]  # a line cannot show a single point
-        axes.plot(x[alone], pairs[alone, 1], ls="", marker="o", ms=2.6, mew=0, color=colour)
+        axes.plot(x[alone], pairs[alone, 1], ls="", marker="o", ms=2.6, mew=0, color=colour, zorder=layer)
         top = np.fmax.reduce(pairs[:, 1], initial=top)
     low = pixels.broken(pixels.extremes(columns["low"], wanted)[0])
     high = pixels.broken(pixels.extremes(columns["high"], wanted)[1])
