@@ -6,6 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from agent.settings_links import INTERVAL
 from agent.store import Entry
 from agent.upstream import folder
 from agent.upstream.envelope import Kind
@@ -113,6 +114,15 @@ def test_the_fleet_shows_levels_failures_contact_and_positions(page, hub, make, 
     page.locator("h2 a", has_text="onerror").click()
     expect(page.locator("h1")).to_have_text(ODD)
     expect(page.locator(".tile")).to_have_count(6)
+
+
+def test_between_syncs_a_value_is_current_and_shows_its_age_and_whole_name(page, hub, make):
+    synced, name = int(time.time() - 1.1 * INTERVAL), "00:00:5e:00:53:01-channel-b"
+    hub.take(make.bundle(hub.gateway(), make.block(1, [name], (synced - make.START) // 60)), now=synced)
+    page.goto("/")
+    expect(page.locator(".figures time")).to_have_text("2 h ago")
+    expect(page.locator("#attention, .tile.old")).to_have_count(0)
+    assert page.locator(".tile .name").evaluate("name => name.scrollWidth <= name.clientWidth")
 
 
 def test_a_large_fleet_is_a_line_for_each_gateway(page, town, monkeypatch):
