@@ -17,7 +17,7 @@ TIMEOUT = 60  # seconds without progress
 CHUNK = 16384
 LONGEST_WAIT = 86400
 HINTS = {
-    401: "the key may be revoked, or another hub's; install the right one with `odin-agent init --key-file`",
+    401: "install the right key with `odin-agent init --key-file`",
     404: "check upstream.url",
     405: "check upstream.url",
     511: "the network wants a login",
@@ -106,6 +106,8 @@ def _refusal(response: http.client.HTTPResponse, answer: bytes) -> UploadError:
         detail = _printable(str(json.loads(answer)["detail"]))
     if detail == http.client.responses.get(status):
         detail = ""
+    if status == 401 and not detail:
+        detail = "the key may be revoked, or another hub's"
     hint = "" if detail and status == 404 else HINTS.get(status, "")
     if 300 <= status < 400:
         target = _printable(response.getheader("Location", "nowhere"))

@@ -101,7 +101,7 @@ def test_the_hubs_own_refusals_and_a_new_key(site, proxy, tmp_path, capsys):
     good = site.key
     for key in (Key(site.name, bytes(32)), good):
         install_key(site.directory, key)
-        assert site.run("sync") == 2 and "401" in problem(site)
+        assert site.run("sync") == 2 and "401" in problem(site) and "may be" not in problem(site)
         hub_command(site.hub, "revoke", site.name)
     assert site.acknowledged == 0
     hub_command(site.hub, "rotate", site.name, "--output", tmp_path / "new.key")
