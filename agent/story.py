@@ -93,7 +93,7 @@ class Story:
         self._told[kind] = self._spell
         mistake = MISTAKES.get(entry.detail, "a wrong choice")
         text = {
-            "drift": "estimates got worse; its models compete",
+            "drift": "its model fits worse; others compete",
             "new": f"none fits; model {entry.model} replaces {entry.previous}",
             "switch": f"seen before; stored model {entry.model} replaces {entry.previous}",
             "repair": f"{mistake}; {span} min go to model {entry.model}",
