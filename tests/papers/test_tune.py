@@ -13,7 +13,7 @@ from support import agent
 
 @pytest.fixture(scope="module")
 def table():
-    return town_table(seed=4, days=6, sensors=5)[0]
+    return town_table(seed=4, days=14, sensors=9)[0]
 
 
 @pytest.fixture(scope="module")
