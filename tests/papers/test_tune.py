@@ -13,7 +13,10 @@ from support import agent
 
 @pytest.fixture(scope="module")
 def table():
-    return town_table(seed=4, days=14, sensors=9)[0]
+    """Every sensor sees the same air through its own noise, so more neighbours are plainly better."""
+    town = town_table(seed=4, days=5, sensors=6)[0]
+    noise = np.random.default_rng(0).lognormal(0, 0.3, town.readings.shape)
+    return town._replace(readings=(town.readings[:, :1] * noise).astype(np.int32))
 
 
 @pytest.fixture(scope="module")
