@@ -13,7 +13,7 @@ from support import agent
 
 @pytest.fixture(scope="module")
 def table():
-    """Every sensor sees the same air through its own noise, so more neighbours are plainly better."""
+    """Every sensor sees the same air through its own noise."""
     town = town_table(seed=4, days=5, sensors=6)[0]
     noise = np.random.default_rng(0).lognormal(0, 0.3, town.readings.shape)
     return town._replace(readings=(town.readings[:, :1] * noise).astype(np.int32))
@@ -29,17 +29,17 @@ def record(table, tmp_path_factory):
 
 @pytest.fixture
 def poor_defaults(monkeypatch):
-    """Whatever the real defaults become, one neighbour can be beaten."""
-    monkeypatch.setattr("odin_lab.commands.tune.Options", lambda **given: Options(neighbours=1, **given))
-    monkeypatch.setattr(tuning, "SPACE", {"neighbours": (4,), "rate": (12,)})
+    """Whatever the real defaults become, the linear method beats the paper's."""
+    monkeypatch.setattr("odin_lab.commands.tune.Options", lambda **given: Options(method="paper", **given))
+    monkeypatch.setattr(tuning, "SPACE", {"method": ("linear",), "rate": (12,)})
 
 
-def test_the_search_finds_a_gain_that_holds_on_later_data(table):
+def test_the_search_finds_a_gain_that_holds_on_later_data(table, poor_defaults):
     early, late = tuning.split(hide(table, share=0.2))
     assert np.flatnonzero(late.scored.any(axis=1)).min() >= len(early.table.times)
-    poor = Options(neighbours=1)
+    poor = Options(method="paper")
     tuned = tuning.search(early, poor, [], Workers())
-    assert tuned.neighbours > 1
+    assert tuned.method == "linear"
     better, same = tuning.check(late, tuned, [poor, tuned], Workers())
     assert better.objection() == ""
     assert 0 < better.at_least < better.gain
@@ -71,12 +71,12 @@ def test_the_gateway_loads_what_is_written(lab, record, tmp_path, poor_defaults)
 def test_only_the_learner_changes_in_existing_settings(lab, record, tmp_path, poor_defaults):
     output = tmp_path / "odin-agent.toml"
     output.write_text(
-        '# ours\nstore_limit_mb = 7\n[learner]\nneighbours = 1\npatience = 9\n[[sensor]]\nname = "roof"\n'
+        '# ours\nstore_limit_mb = 7\n[learner]\nmethod = "paper"\npatience = 9\n[[sensor]]\nname = "roof"\n'
     )
     assert "Wrote" in lab("tune", record, "--output", output, "--jobs", 1)
     loaded = settings.load_file(output)
     assert (loaded.store_limit, list(loaded.sensors), loaded.options.patience) == (7_000_000, ["roof"], 9)
-    assert loaded.options.neighbours > 1
+    assert loaded.options.method == "linear"
     assert output.read_text().startswith("# ours\n")
 
 
