@@ -9,7 +9,8 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
 SHARED = "agent.core._cython"  # Cython's own support code, built once and not into every module
-FLAGS = ["-O3", "-g0"]
+# Python's own flags make integers wrap, which slows loops. The core's never pass 2**30.
+FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fstrict-overflow", "-funroll-loops", "-fno-plt"]
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # annotations are for mypy; the C types are in the .pxd files

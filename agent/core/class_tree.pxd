@@ -1,5 +1,6 @@
 import cython
 
+from agent.core.bayes cimport posterior
 from agent.core.fixed cimport clamp, copy, log2
 from agent.core.recipe cimport Recipe
 from agent.core.tree cimport Tree

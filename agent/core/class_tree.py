@@ -2,6 +2,7 @@
 
 from array import array
 
+from agent.core.bayes import posterior
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import clamp, copy, ints, log2
 from agent.core.recipe import Recipe
@@ -66,7 +67,7 @@ class ClassTree(Tree):
         best = ABSENT
         for label in range(self.classes):
             if self.scores[label] != ABSENT:
-                score = self.histograms.posterior(self.leaf, label, self.scores[label])
+                score = posterior(self.histograms, self.leaf, label, self.scores[label])
                 self.scores[label] = score
                 if score > best:
                     best = score

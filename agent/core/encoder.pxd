@@ -15,7 +15,7 @@ cdef class Encoder:
 
     @cython.locals(value=object, feature=int)
     cpdef void encode_row(self, object row, Window window, bint learning)
-    @cython.locals(feature=int)
+    @cython.locals(feature=int, plain=int, scaled=double)
     cpdef void encode_numbers(self, double[::1] table, int at, Window window, bint learning)
     cdef inline int _number(self, int feature, double value, bint learning)
     cdef int _unsettled(self, int feature, double value, bint learning)

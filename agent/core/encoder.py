@@ -40,7 +40,14 @@ class Encoder:
 
     def encode_numbers(self, table: "array[float]", at: int, window: Window, learning: bool) -> None:
         start = window.at
-        for feature in range(len(self.seen)):
+        plain = 0  # features that need only scaling, which is most: a loop without calls is much quicker
+        while plain < len(self.seen) and self.scales[plain]:
+            scaled = (table[at + plain] - self.origins[plain]) * self.scales[plain]
+            if not abs(scaled) < 5e8:
+                break
+            window.values[start + plain] = int(scaled)
+            plain += 1
+        for feature in range(plain, len(self.seen)):
             window.values[start + feature] = self._number(feature, table[at + feature], learning)
 
     def _number(self, feature: int, value: float, learning: bool) -> int:

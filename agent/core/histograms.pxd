@@ -6,7 +6,7 @@ from agent.core.window cimport Window
 cdef int ABSENT, LARGEST, ONE, BINS, MOST_ROWS, SETTLED
 cdef unsigned short[::1] _LOGS
 
-cdef int _log(int count)
+cpdef int log_count(int count)
 cdef int _n_log_n(int count)
 
 
@@ -19,10 +19,8 @@ cdef class Histograms:
 
     @cython.locals(label=int, at=int, histogram=int, size=int)
     cpdef void clear(self, int leaf)
-    @cython.locals(feature=int, histogram=int, known=int, beyond=bint, cell=int)
+    @cython.locals(feature=int, size=int, mask=int, start=int, cells=int, known=int, beyond=int, cell=int)
     cpdef void locate(self, int leaf, Window window, int at)
-    @cython.locals(i=int, total=int, count=int)
-    cpdef int posterior(self, int leaf, int label, int prior)
     @cython.locals(i=int)
     cpdef void add(self, int leaf, Window window, int at, int label)
     @cython.locals(feature=int, histogram=int, cell=int)

@@ -5,17 +5,15 @@ from array import array
 
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import copy, ints, log2, shorts
-from agent.core.scales import ABSENT, LARGEST, ONE
+from agent.core.scales import ABSENT, BINS, LARGEST, MOST_ROWS, ONE
 from agent.core.window import Window
 
-BINS = 16
-MOST_ROWS = 16_000  # a leaf halves its counts here, so that n·log2(n) stays in range
 SETTLED = 32  # rows after which a value far outside the bins counts as an outlier
 
 _LOGS = array("H", [log2(max(count, 1)) for count in range(1025)])
 
 
-def _log(count: int) -> int:
+def log_count(count: int) -> int:
     if count <= 1024:
         return _LOGS[count]
     below = _LOGS[count >> 5]
@@ -23,7 +21,7 @@ def _log(count: int) -> int:
 
 
 def _n_log_n(count: int) -> int:
-    return count * _log(count) >> 2
+    return count * log_count(count) >> 2
 
 
 class Histograms:
@@ -63,33 +61,28 @@ class Histograms:
             self.cells[3 * histogram + 2] = ABSENT
 
     def locate(self, leaf: int, window: Window, at: int) -> None:
-        """Find the bins of a row, for `posterior` and `add`. A value beyond the ends takes the end's bin."""
+        """Find the bins of a row, for naive Bayes and `add`. A value beyond the ends takes the end's bin."""
         if not (0 <= leaf < len(self.rows) and 0 <= at <= len(window.values) - self.features):
             raise IndexError("no such leaf or row")
         stride = self.classes
-        histogram = leaf * self.features
-        bins = BINS
-        known = 0
-        beyond = False
+        size = BINS * stride
+        mask = BINS - 1
+        start = leaf * self.features * size
+        cells = 3 * leaf * self.features
+        known = beyond = 0
         for feature in range(self.features):
             value = window.values[at + feature]
             if value != ABSENT:
-                cell = value >> self.cells[3 * histogram]
-                held = min(max(cell, self.cells[3 * histogram + 1]), self.cells[3 * histogram + 2])
-                beyond |= held != cell
-                self.bins[known] = (histogram * bins + (held & (bins - 1))) * stride
+                cell = value >> self.cells[cells]
+                if cell < self.cells[cells + 1] or cell > self.cells[cells + 2]:
+                    cell = min(max(cell, self.cells[cells + 1]), self.cells[cells + 2])
+                    beyond = 1
+                self.bins[known] = start + (cell & mask) * stride
                 known += 1
-            histogram += 1
+            start += size
+            cells += 3
         self.known = known
-        self.beyond = beyond
-
-    def posterior(self, leaf: int, label: int, prior: int) -> int:
-        """Naive Bayes: log2 of prior × P(the located row | class), with half a count added to every bin."""
-        total = _log(prior) - self.known * _log(2 * self.totals[leaf * self.classes + label] + BINS)
-        for i in range(self.known):
-            count = self.counts[self.bins[i] + label]
-            total += _LOGS[2 * count + 1] if count < 512 else _LOGS[count >> 4] + 5 * ONE
-        return total
+        self.beyond = beyond > 0
 
     def add(self, leaf: int, window: Window, at: int, label: int) -> None:
         """Count the located row."""

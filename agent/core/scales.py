@@ -36,6 +36,8 @@ LARGEST_INPUT = 3 * ONE  # of a linear model: a factor of eight
 WATCHED = 4  # the features that a linear tree may split on
 DEPARTURES = 10  # where the neighbours' features start
 AGES = 8  # classes of a gap's age: 1, 2 to 3, 4 to 7, and so on; the last is 128 and more
+BINS = 16  # of a histogram
+MOST_ROWS = 16_000  # a leaf halves its counts here, so that n·log2(n) stays in range
 CATCH_UP = 12  # old rows that a model may learn in one step
 BELOW, ABOVE = range(2)  # the ends of an interval
 
