@@ -19,7 +19,7 @@ class Tally:
         self.step = step
         self._sources = np.zeros(len(SOURCES) - NO_ROW, np.int64)
         self._flags = np.zeros(len(FLAGS), np.int64)
-        self._events: Counter[str] = Counter()
+        self.events: Counter[str] = Counter()
         self._ends: list[int] = []
 
     def add(self, chunk: Filled, results: Array) -> None:
@@ -27,7 +27,7 @@ class Tally:
         sources = results[..., SOURCE].ravel()
         self._sources += np.bincount(sources - NO_ROW, minlength=len(self._sources))
         self._flags += np.bincount(results[..., FLAG].ravel(), minlength=len(FLAGS))
-        self._events.update(event.kind for event in chunk.events)
+        self.events.update(event.kind for event in chunk.events)
         self._ends = [*(self._ends[:1] or chunk.steps.numbers[:1]), chunk.steps.numbers[-1]]
 
     def lines(self, report: Report, sensors: int) -> list[str]:
@@ -44,9 +44,9 @@ class Tally:
             f"{n:,} {flag}" for flag, n in zip(FLAGS, self._flags.tolist(), strict=True) if flag and n
         ]:
             lines.append(f"Set aside: {', '.join(aside)}.")
-        if self._events:
+        if self.events:
             lines.append(
-                f"Model history: {', '.join(f'{n:,} {kind}' for kind, n in sorted(self._events.items()))}."
+                f"Model history: {', '.join(f'{n:,} {kind}' for kind, n in sorted(self.events.items()))}."
             )
         return [printable(line) for line in lines]
 

@@ -40,6 +40,7 @@ def run(args: argparse.Namespace) -> int:
         with Progress("importing", recording.spool.count) as bar:
             calibrations = arguments.calibrations(settings)
             merge(recording, names, importer, settings.options, calibrations, tally, bar.advance)
+    tally.events = importer.recorded  # the learner had more: only those of the rows written are stored
     print(*tally.lines(recording.report, len(names)), sep="\n")
     changed = f"{importer.added:,} rows added, {importer.replaced:,} replaced"
     print(f"Store {store.path}: {changed if importer.added + importer.replaced else 'nothing new'}.")

@@ -1,6 +1,7 @@
 """Adding recorded rows to a store in bulk, beside a running agent or without one."""
 
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,7 @@ class Importer:
         self.base: int | None = None
         self.last_written: dict[str, int] = {}
         self.added = self.replaced = self.unchanged = 0
+        self.recorded: Counter[str] = Counter()  # events, by kind
 
     def write(
         self,
@@ -68,11 +70,14 @@ class Importer:
                     self.store.append(self._block(names, times[part], results[part], others, wins[part]))
             entries = (dated(event, origin, step, self.learner, self.base or 0) for event in events)
             written = self.last_written
-            self.store.record(e for e in entries if e.sensor in written and e.since <= written[e.sensor])
+            # Others concern a stored neighbour, rows that were there already, or the time after a card ends.
+            kept = [e for e in entries if e.sensor in written and e.since <= written[e.sensor]]
+            self.store.record(kept)
         if self.store.path.stat().st_ino != self.file:
             raise UserError(f"{self.store.path} was rebuilt meanwhile: import again; nothing is added twice")
         self.added += changed - replaced
         self.replaced += replaced
+        self.recorded.update(entry.kind for entry in kept)
         self.unchanged += wins.size - changed
 
     def _stored_ranks(self, names: Sequence[str], times: NDArray[Any]) -> NDArray[np.int8]:

@@ -76,6 +76,13 @@ def test_import_stores_what_replay_writes(gateway, outage, replay):
     assert [(name, source, pm25) for (name, _), (source, pm25, _) in gateway.rows().items()] == written
 
 
+def test_the_summary_counts_the_events_that_were_stored(gateway, outage, write):
+    assert "Model history: 2 new." in gateway.add(outage)
+    assert "Model history: 1 new." in gateway.add(write("c.csv", card({"c": wave(range(60))})))
+    assert "Model history" not in gateway.add(outage)
+    assert sum('INSERT INTO "history"' in line for line in gateway.dump()) == 3
+
+
 def test_importing_twice_changes_nothing(gateway, outage):
     gateway.add(outage)
     before = gateway.dump()
