@@ -114,6 +114,45 @@ def test_a_file_without_a_header_loses_no_row(tmp_path):
     assert read_stream(path).labels.tolist() == [0, 0, 1]
 
 
+@pytest.mark.parametrize("rows", ["1.5,red,dry,yes\n2,blue,wet,no\n3,red,dry,yes\n", "a,x\na,y\nb,x\n"])
+def test_a_first_row_of_categories_is_no_header(tmp_path, rows):
+    (path := tmp_path / "stream.csv").write_text(rows * 10)
+    assert len(read_stream(path).labels) == 30
+
+
+def test_a_row_that_counts_up_is_no_repeat_of_a_header(tmp_path):
+    (path := tmp_path / "stream.csv").write_text("3,1,1\n1,2,3\n" * 5)
+    assert len(read_stream(path).labels) == 10
+
+
+@pytest.mark.parametrize("header", ["0,1,target", "400,410,class"])
+def test_features_may_be_headed_by_numbers(tmp_path, header):
+    (path := tmp_path / "stream.csv").write_text(f"{header}\n" + "0.5,2,x\n0.7,3,y\n" * 15)
+    stream = read_stream(path)
+    assert (stream.features, stream.classes) == (header.split(",")[:2], ["x", "y"])
+
+
+@pytest.mark.parametrize("gap", ["n/a", "#N/A", "NULL", "nan"])
+def test_a_missing_label_is_no_class(tmp_path, gap):
+    (path := tmp_path / "stream.csv").write_text(f"a,b,label\n1,none,+\n2,{gap},{gap}\n3,some,-\n")
+    stream = read_stream(path)
+    assert (stream.classes, stream.labels.tolist()) == (["+", "-"], [0, -1, 1])
+    np.testing.assert_array_equal(stream.values[:, 1], [0, np.nan, 1])
+
+
+def test_decimal_commas_change_no_number(tmp_path):
+    (path := tmp_path / "stream.csv").write_text("a;label\n1,5E+18;x\n2,5E+18;y\n-999;x\n-0,5;y\n")
+    assert read_stream(path).values[:, 0].tolist() == [1.5e18, 2.5e18, -999, -0.5]
+
+
+def test_a_column_of_ids_is_left_out(tmp_path, capsys):
+    rows = "".join(f"case-{row},{row % 7},{row % 2}\n" for row in range(60))
+    (path := tmp_path / "stream.csv").write_text(f"id,a,label\n{rows}")
+    stream = read_stream(path)
+    assert (stream.features, stream.categorical) == (["a"], ())
+    assert "'id' is left out" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [

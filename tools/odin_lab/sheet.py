@@ -17,12 +17,14 @@ from agent.errors import UserError
 from agent.files import Report, headings
 from agent.files.header import MAX_COLUMNS, SEPARATORS, TITLE_LINES
 from agent.files.model import Array
-from agent.files.numbers import NOTHING, UNDECIDED, UNREADABLE, Numbers
+from agent.files.numbers import LARGEST, NOTHING, UNDECIDED, UNREADABLE, Numbers
 from agent.files.text import Block, blocks, columns, open_bytes, split_line
 from agent.progress import Progress
 
 EMPTY = {*NOTHING, "?"}
+NO_CATEGORY = EMPTY - {"na", "none", "nil", "-", "--"}  # those may be answers, or sodium
 FEW = 32  # distinct numbers among words may be categories, such as 2, 4 and "more"
+SAMPLE = 500  # lines that are compared with the first, to see whether it is a header
 STRAY = 0.05  # a smaller share of words among numbers is damage
 
 
@@ -67,6 +69,10 @@ class Sheet(NamedTuple):
         words = [row for row in np.flatnonzero(values == UNREADABLE) if cells[row].strip() != "?"]
         if len(words) > STRAY * len(cells) and len(np.unique(values[np.isfinite(values)])) <= FEW:
             return None
+        # `Numbers` caps concentrations, and takes -999 and the like for missing.
+        for row in np.flatnonzero(np.isnan(values) | (np.abs(values) == LARGEST)):
+            with suppress(ValueError):
+                values[row] = float(cells[row].replace(",", "."))
         if words:
             warn(
                 f"{self.path}: {len(words):,} of the cells under {self.header[at]!r} are not numbers and "
@@ -79,7 +85,7 @@ class Sheet(NamedTuple):
         known: dict[str, tuple[int, str]] = {}
         codes = dict.fromkeys(self.columns[at], -1)
         for cell in codes:
-            if (name := cell.strip()) not in ("", "?", "NA", "NaN"):
+            if (name := cell.strip()) != "NA" and name.lower() not in NO_CATEGORY:
                 # Single letters are codes, in which case may matter.
                 spelling = unicodedata.normalize("NFKC", name).casefold() if len(name) > 1 else name
                 codes[cell] = known.setdefault(spelling, (len(known), name))[0]
@@ -122,12 +128,13 @@ def read_parts(path: Path) -> Iterator[Sheet]:
         rest = blocks(stream)
         head = next(rest, Block(1, []))
         separator, start, header = _find_header(path, head.lines)
+        repeat = None if header == _numbered(len(header)) else header  # 1,2,3 may be a row of data
         yield Sheet(path, header, [[] for _ in header], np.zeros(0, int))
         for block in chain([head.part(start, len(head.lines))], rest):
             for table in columns(block, separator, len(header), len(header), partial(report.skip, path)):
                 cells = [table.column(at) for at in range(len(header))]
                 yield _without(
-                    Sheet(path, header, cells, table.lines), lambda row: row == header or not any(row)
+                    Sheet(path, header, cells, table.lines), lambda row: row == repeat or not any(row)
                 )
             bar.advance(-done + (done := position()))
     for line in report.skipped_lines():
@@ -161,9 +168,25 @@ def _find_header(path: Path, lines: list[str]) -> tuple[str, int, list[str]]:
     rows = {at: row for at, row in rows.items() if abs(len(row) - width) <= 1}
     start = max(rows, key=lambda at: sum(map(bool, rows[at][1:width])))
     header = (rows[start] + [""])[: max(width, len(rows[start]))]
-    if 2 * np.isfinite(Numbers().parse([header], len(header))).sum() < len(header) or _counts_up(header):
+    below = ([cell.strip() for cell in split_line(line, separator)] for line in lines[start + 1 :][:SAMPLE])
+    if _is_header(header, [row for row in below if len(row) >= len(header) and row != header]):
         return separator, start + 1, header
-    return separator, min(rows), [str(position + 1) for position in range(width)]
+    return separator, min(rows), _numbered(width)
+
+
+def _numbered(width: int) -> list[str]:
+    return [str(position + 1) for position in range(width)]
+
+
+def _is_header(row: list[str], below: list[list[str]]) -> bool:
+    """A row of data has numbers, and words that come again in their columns."""
+    values = Numbers().parse([row], len(row))[:, 0]
+    words = [at for at, cell in enumerate(row) if values[at] == UNREADABLE and cell != "?"]
+    again = [at for at in words if any(other[at] == row[at] for other in below)]
+    if len(below) >= 20 and len(row) - 1 in set(words) - set(again):  # such as 400, 410, 420, class
+        return True
+    numbers = int((values > UNREADABLE).sum())
+    return _counts_up(row) or (2 * numbers < len(row) and 2 * (numbers + len(again)) <= len(row))
 
 
 def _counts_up(header: list[str]) -> bool:

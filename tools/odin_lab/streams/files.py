@@ -8,10 +8,11 @@ from agent.core import MAX_CLASSES
 from agent.errors import UserError
 from agent.files.model import SECOND, Array
 from agent.files.times import parse_times, time_kind
-from odin_lab.sheet import Sheet, read_sheet
+from odin_lab.sheet import Sheet, read_sheet, warn
 from odin_lab.streams.model import Stream
 
 DATED = ("zoned", "datetime", "date")
+MANY = 50  # different words in a column
 
 
 def read_stream(path: Path, context: str | None = None, time: str | None = None) -> Stream:
@@ -20,7 +21,8 @@ def read_stream(path: Path, context: str | None = None, time: str | None = None)
     context_at, time_at = (None if name is None else sheet.require(name) for name in (context, time))
     *features, label = [at for at in range(len(sheet.header)) if at not in (context_at, time_at)] or [0]
     features = [at for at in features if at or sheet.header[at]]  # R and pandas number the rows, unheaded
-    if not features:
+    columns = {at: column for at in features if (column := _feature(sheet, at))}
+    if not (features := list(columns)):
         raise UserError(f"{path}: a stream needs a feature before its label")
     labels, classes = _codes(sheet, label)
     if not 1 <= len(classes) <= MAX_CLASSES:
@@ -28,18 +30,24 @@ def read_stream(path: Path, context: str | None = None, time: str | None = None)
             f"{path}: the last column, {sheet.header[label]!r}, is the label and must have "
             f"1 to {MAX_CLASSES} different values, but has {len(classes):,}"
         )
-    values, categorical = np.empty((len(labels), len(features))), []
-    for position, at in enumerate(features):
-        if (numbers := sheet.numbers(at)) is None:
-            codes = sheet.categories(at)[0]
-            numbers = np.where(codes < 0, np.nan, codes)
-            categorical.append(position)
-        values[:, position] = numbers
+    values = np.column_stack([numbers for numbers, _ in columns.values()])
+    categorical = [position for position, (_, coded) in enumerate(columns.values()) if coded]
     names = [sheet.header[at] for at in features]
     names = names if len(set(names)) == len(names) else [f"{at + 1} {sheet.header[at]}" for at in features]
     concepts = None if context_at is None else _codes(sheet, context_at)[0]
     times = None if time_at is None else _times(sheet, time_at)
     return Stream(names, values, labels, classes, tuple(categorical), concepts, times=times)
+
+
+def _feature(sheet: Sheet, at: int) -> tuple[Array, bool] | None:
+    """Its values, and whether they are codes of categories. None for dates and ids, which teach nothing."""
+    if (numbers := sheet.numbers(at)) is not None:
+        return numbers, False
+    codes, names = sheet.categories(at)
+    if len(names) > max(MANY, 0.9 * len(codes)):
+        warn(f"{sheet.path}: {sheet.header[at]!r} is left out, as nearly every row has other text in it")
+        return None
+    return np.where(codes < 0, np.nan, codes), True
 
 
 def _times(sheet: Sheet, at: int) -> Array:
