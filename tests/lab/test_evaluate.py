@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from agent.batch import Table
 from agent.core import MISSING
+from agent.store import Store
 from odin_lab.networks import baselines, sites
 from odin_lab.networks.comparison import METHODS
 from odin_lab.networks.learners import paper_stream
@@ -142,3 +143,23 @@ def test_the_models_follow_the_emulated_wind(lab):
         "odin"
     ]
     assert found["c_f1"] > 0.55  # one model throughout scores under 0.5
+
+
+def test_a_gateways_folder_is_to_be_exported_first(lab, tmp_path):
+    Store(tmp_path, create=True).close()
+    assert f"odin-agent export --dir {tmp_path}" in lab.error("evaluate", tmp_path)
+
+
+def test_two_gateways_sensors_of_one_name_are_not_merged(lab, tmp_path):
+    def export(*sensors):
+        rows = [
+            f"2024-07-01T{hour:02}:00:00Z,{sensor},{10 + hour},1,measured,,,0,\n"
+            for sensor in sensors
+            for hour in range(24)
+        ]
+        path = tmp_path / "hub.csv"
+        path.write_text("time,gateway,sensor,pm25,level,source,low,high,model,flag\n" + "".join(rows))
+        return "evaluate", path, "--method", "no-change"
+
+    assert lab.json(*export("north,a", "south,b"))["sensors"] == 2
+    assert "both have a sensor 'a'" in lab.error(*export("north,a", "north,b", "south,a"))

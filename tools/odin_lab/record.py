@@ -8,6 +8,9 @@ from typing import NamedTuple
 from agent import settings as gateway
 from agent.batch import Replayed, Table, arguments, read_table
 from agent.core import LEVELS, Options
+from agent.errors import UserError
+from agent.store import STORE_FILE
+from odin_lab.conditions.history import check_names
 from odin_lab.detectors import DETECTORS
 from odin_lab.networks import sites
 from odin_lab.networks.own import replay
@@ -41,6 +44,13 @@ def add_record_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_record(files: Sequence[Path], args: argparse.Namespace, method: str | None = None) -> Record:
+    for file in files:
+        if (file / STORE_FILE).is_file():
+            raise UserError(
+                f"{file} is a gateway's folder: run `odin-agent export --dir {file} --output rows.csv`, "
+                f"and give rows.csv with --dir {file}"
+            )
+    check_names(files)
     settings = gateway.load(args.dir) if args.dir else None
     options = settings.options if settings else Options()
     options = options.replace(breakpoints=LEVELS[args.levels]) if args.levels else options

@@ -48,6 +48,22 @@ def has_models(path: Path) -> bool:
     return all(word in start for word in (b"sensor", b"source", b"level", b"model"))
 
 
+def check_names(paths: Iterable[Path]) -> None:
+    """As sensor files, a hub's exports go by the sensor's name alone, so two gateways must not share one."""
+    owners: dict[str, str] = {}
+    for path in filter(has_models, paths):
+        for sheet in _sheets(path):
+            if (at := sheet.find("gateway")) is None:
+                break
+            pairs = zip(sheet.columns[at], sheet.columns[sheet.require("sensor")], strict=True)
+            for gateway, sensor in dict.fromkeys(pairs):
+                if gateway and owners.setdefault(sensor, gateway) != gateway:
+                    raise UserError(
+                        f"{path}: the gateways {owners[sensor]!r} and {gateway!r} both have a sensor "
+                        f"{sensor!r}: take one at a time, with `odin-hub export --gateway NAME`"
+                    )
+
+
 def read_history(paths: Iterable[Path]) -> History:
     parts = [part for path in paths for part in (_stored(path) if path.is_dir() else _exported(path))]
     if not parts:
@@ -78,8 +94,12 @@ def _stored(folder: Path) -> Iterator[History]:
         yield from (of_results(sheet.names, sheet.times, sheet.results) for sheet in read(store))
 
 
+def _sheets(path: Path) -> Iterator[Sheet]:
+    return _json_parts(path) if ".jsonl" in path.name.lower() else read_parts(path)
+
+
 def _exported(path: Path) -> Iterator[History]:
-    for sheet in _json_parts(path) if ".jsonl" in path.name.lower() else read_parts(path):
+    for sheet in _sheets(path):
         time, sensor, source = (sheet.columns[sheet.require(name)] for name in ("time", "sensor", "source"))
         if (gateway := sheet.find("gateway")) is not None:
             sensor = [f"{a}/{b}" if a else b for a, b in zip(sheet.columns[gateway], sensor, strict=True)]
