@@ -12,7 +12,7 @@ from agent.core.learner import Learner
 from agent.core.options import Options
 from agent.core.recipe import Recipe
 from agent.core.scales import ABSENT, LARGEST, MAX_CLASSES, MAX_FEATURES, ONE
-from agent.core.tables import flat_floats, flat_ints
+from agent.core.tables import check_width, flat_floats, flat_ints
 
 MAGIC = b"ODNC"
 MAX_BYTES = 1 << 29
@@ -103,6 +103,7 @@ class Classifier:
 
     def predict_many(self, rows: "Any") -> "array[int]":
         """`predict_one` for each row of a numpy or ulab table of numbers."""
+        check_width(rows, self.features, "features")
         table: array[float] = flat_floats(rows)
         if len(table) != len(rows) * self.features:
             raise ValueError(f"expected rows of {self.features} features")
@@ -115,6 +116,7 @@ class Classifier:
 
     def learn_many(self, rows: "Any", labels: "Any") -> "array[int]":
         """`learn_one` for each row of a numpy or ulab table of numbers: test, then train."""
+        check_width(rows, self.features, "features")
         table: array[float] = flat_floats(rows)
         guesses = flat_ints(labels)
         cells: array[int] = guesses
@@ -141,7 +143,7 @@ class Classifier:
         self.learner.transfer(io)
 
     def save(self) -> bytes:
-        """The whole state. A classifier loaded from it goes on exactly as this one does."""
+        """The state, without events that wait to be taken. Loaded, it goes on exactly as this one does."""
         window = self.learner.window
         for feature in range(self.features):
             window.values[window.at + feature] = 0  # so that predictions leave no trace

@@ -19,4 +19,4 @@ cdef class Encoder:
     cpdef void encode_numbers(self, double[::1] table, int at, Window window, bint learning)
     cdef inline int _number(self, int feature, double value, bint learning)
     cdef int _unsettled(self, int feature, double value, bint learning)
-    cdef int _category(self, int feature, str value, bint learning)
+    cdef int _category(self, int feature, object value, bint learning)

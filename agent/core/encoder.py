@@ -33,7 +33,7 @@ class Encoder:
         for feature in range(len(self.seen)):
             value: Any = row[feature]
             if type(value) is float or not (value is None or isinstance(value, str)):
-                code = self._number(feature, value, learning)
+                code = self._number(feature, value if self.integers else float(value), learning)
             else:
                 code = ABSENT if value is None else self._category(feature, value, learning)
             window.values[window.at + feature] = code

@@ -20,4 +20,6 @@ cdef class Health:
     @cython.locals(moved=int)
     cdef int _stuck(self, int reading)
     cdef int _zero(self, int others, int minutes)
+    cpdef bint is_frozen(self, int reading)
+    cpdef bint is_untried(self)
     cpdef bint is_dead(self)

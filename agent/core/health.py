@@ -77,7 +77,8 @@ class Health:
         if self.repeats < FEWEST:
             return GOOD
         moved = self.highest - self.lowest
-        if self.minutes >= 120 and moved >= max(MOVED * 120 // self.minutes, MOVED // 4):
+        least = MOVED // 4 if reading >= CLEAN else MOVED
+        if self.minutes >= 120 and moved >= max(MOVED * 120 // self.minutes, least):
             return STUCK
         return DOUBTED if moved >= MOVED // 8 and reading >= CLEAN else GOOD
 
@@ -88,6 +89,14 @@ class Health:
         if self.is_dead():
             return ZERO
         return DOUBTED if others >= SMOKY or self.smoky > FEWEST else GOOD
+
+    def is_frozen(self, reading: int) -> bool:
+        """Whether this reading only continues a fault that has been flagged."""
+        return reading == self.last and (self._stuck(reading) == STUCK if reading else self.is_dead())
+
+    def is_untried(self) -> bool:
+        """It has only ever read zero, in smoke too, and is still believed."""
+        return self.smoky >= FEWEST and not self.alive and not self.is_dead()
 
     def is_dead(self) -> bool:
         return self.smoky >= (FEWEST if self.alive else UNTRIED) and self.smoky_minutes >= 90

@@ -20,9 +20,10 @@ cdef class Network:
 
     @cython.locals(sensor=Sensor)
     cdef Sensor _new_sensor(self)
-    cdef Sensor _named(self, str name)
+    cdef Sensor _named(self, object name)
     cdef Sensor _sensor(self, int rank)
-    cpdef void step(self, int[::1] readings, int minute)
+    @cython.locals(row=cython.int[::1])
+    cpdef void step(self, object readings, int minute)
     @cython.locals(table=cython.int[::1], times=cython.int[::1], cells=cython.int[::1], row=int)
     cpdef object run(self, object readings, object minutes)
     @cython.locals(sensor=Sensor, rank=int, eventful=bint)

@@ -26,7 +26,7 @@ from agent.core.scales import (
     RANGE,
 )
 from agent.core.sensor import Sensor
-from agent.core.tables import flat_ints
+from agent.core.tables import check_width, flat_ints
 from agent.core.town import Town
 
 MAGIC = b"ODNN"
@@ -130,14 +130,16 @@ class Network:
     def _sensor(self, rank: int) -> Sensor:
         return self.sensors[rank]
 
-    def step(self, readings: "array[int]", minute: int) -> None:
+    def step(self, readings: "Any", minute: int) -> None:
         """One reading for each of `names`, or MISSING, or a `set_aside` code; and the minute of the day."""
         if len(readings) != self.town.size:
             raise ValueError(f"expected {self.town.size} readings, got {len(readings)}")
-        self._step(readings, 0, minute)
+        row: array[int] = readings if type(readings) is array else flat_ints(readings)
+        self._step(row, 0, minute)
 
     def run(self, readings: "Any", minutes: "Any") -> "array[int]":
         """`step` for each row of a numpy or ulab table. Returns all the results, one after the other."""
+        check_width(readings, self.town.size, "readings")
         table: array[int] = flat_ints(readings)
         times: array[int] = flat_ints(minutes)
         size = self.town.size
@@ -183,14 +185,15 @@ class Network:
         town = self.town
         for rank in range(town.size):
             reading = readings[at + self.columns[rank]]
-            town.logs[rank] = log_of(reading) if 0 <= reading <= MAX_READING else ABSENT
+            witness = 0 <= reading <= MAX_READING and not self._sensor(rank).health.is_frozen(reading)
+            town.logs[rank] = log_of(reading) if witness else ABSENT
         town.sort()
         for rank in range(town.size):
             sensor: Sensor = self._sensor(rank)
             reading = readings[at + self.columns[rank]]
             sensor.health.wait(minutes)
-            if town.logs[rank] != ABSENT:
-                sensor.verdict = sensor.health.check(reading, town.logs[rank], town.lower_median(rank))
+            if 0 <= reading <= MAX_READING:
+                sensor.verdict = sensor.health.check(reading, log_of(reading), town.lower_median(rank))
             else:
                 sensor.verdict = MISSING - reading if MISSING - LAST_FLAG <= reading <= MISSING else RANGE
         for rank in range(town.size):
@@ -261,7 +264,7 @@ class Network:
             self._sensor(rank).transfer(io, self.town.size)
 
     def save(self) -> bytes:
-        """The whole state. A network loaded from it goes on exactly as this one does."""
+        """The state, without events that wait to be taken. Loaded, it goes on exactly as this one does."""
         writer = Writer(MAGIC)
         writer.options(self.options)
         writer.number(len(self.names))

@@ -44,4 +44,6 @@ BELOW, ABOVE = range(2)  # the ends of an interval
 
 def set_aside(flag: str) -> int:
     """The code to pass in place of a reading that must not be used. Its row will carry the flag."""
+    if flag not in FLAGS:
+        raise ValueError(f"there is no flag {flag!r}")
     return MISSING - FLAGS.index(flag)

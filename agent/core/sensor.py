@@ -70,8 +70,8 @@ class Sensor:
         else:  # nothing is known of this place but that it is in the town
             self.log = self.neighbours.logs[0]
             self.below = self.above = ONE
-        if self.health.last == 0 and not self.health.alive and not self.health.is_dead():
-            self.above += max(self.log - log_of(0), 0)  # it has only ever read zero, and is still believed
+        if self.health.is_untried():
+            self.above += max(self.log - log_of(0), 0)
             self.log = log_of(0)
 
     def _learn(self, town: Town, own: int, log: int) -> None:

@@ -20,15 +20,30 @@ def _flat_list(table: "Any") -> "list[Any]":
     return [value for row in rows for value in row] if nested else rows
 
 
+def check_width(table: "Any", width: int, what: str) -> None:
+    """A transposed or ragged table can have the right number of values. A flat one has no rows to check."""
+    if hasattr(table, "shape"):
+        widths = set(table.shape[1:])
+    else:
+        widths = {len(row) for row in table if not (row is None or isinstance(row, (int, float)))}
+    if widths - {width}:
+        raise ValueError(f"expected rows of {width} {what}, not of {max(widths - {width})}")
+
+
 def flat_ints(table: "Any") -> "array[int]":
-    """Whole numbers, row after row. NaN becomes -1, which is MISSING."""
+    """Whole numbers, row after row. None and NaN become -1, which is MISSING."""
     table = _plain(table)
     if hasattr(table, "astype") and table.dtype.kind in "iub":  # numpy
         whole = table.astype("i", copy=False)
         if whole is not table and (whole != table).any():
             raise ValueError("a value does not fit in 32 bits")
         return array("i", whole.tobytes())
-    return array("i", [int(value) if value == value else -1 for value in _flat_list(table)])
+    try:
+        return array(
+            "i", [-1 if value is None or value != value else int(value) for value in _flat_list(table)]
+        )
+    except OverflowError:
+        raise ValueError("a value does not fit in 32 bits") from None
 
 
 def flat_floats(table: "Any") -> "Any":
@@ -37,4 +52,4 @@ def flat_floats(table: "Any") -> "Any":
     if hasattr(table, "astype"):  # numpy; a table that is laid out so already is not copied
         flat = table.astype("d", copy=False).ravel()
         return memoryview(flat if flat.flags.writeable else flat.copy())
-    return array("d", _flat_list(table))
+    return array("d", [float("nan") if value is None else value for value in _flat_list(table)])

@@ -104,7 +104,9 @@ def test_batches_equal_single_rows_and_predicting_changes_nothing():
         (lambda c: c.learn_one([1.0], 0), "expected 2 features"),
         (lambda c: c.learn_one([1.0, 2.0], 2), "labels run from 0 to 1"),
         (lambda c: c.learn_one(["north", 2.0], 0), "has held numbers"),
-        (lambda c: c.learn_many(np.zeros((3, 3)), [0, 0, 0]), "3 rows of 2 features"),
+        (lambda c: c.learn_many(np.zeros((3, 3)), [0, 0, 0]), "rows of 2 features, not of 3"),
+        (lambda c: c.learn_many([[1.0], [1.0, 2.0, 3.0]], [0, 0]), "rows of 2 features"),
+        (lambda c: c.learn_many(np.zeros((3, 2)), [0, 0]), "2 rows of 2 features"),
         (lambda c: Classifier(0, 2), "1 to 1024 features"),
         (lambda c: Classifier(1000, 200), "512 MB"),
         (lambda c: Options(models=0), "models must be"),
@@ -129,3 +131,12 @@ def test_any_numbers_give_a_label_in_range(rows, integers):
     for a, b, label in rows * 12:
         assert 0 <= classifier.learn_one([a, b], label) <= 2
     assert Classifier.load(classifier.save()).save() == classifier.save()
+
+
+def test_numpy_scalars_and_none_count_as_their_plain_kinds():
+    plain, other = Classifier(3, 2), Classifier(3, 2)
+    plain.learn_one(["calm", 0.5, 1.0], 1)
+    other.learn_one([np.str_("calm"), np.float32(0.5), np.True_], 1)
+    plain.learn_one([None, None, 2.0], 0)
+    other.learn_many([[None, None, 2]], [0])
+    assert plain.take_events() == other.take_events() and plain.save() == other.save()

@@ -84,3 +84,25 @@ def test_a_fault_is_still_found_when_readings_are_also_lost(rows):
     for i in range(START, len(rows)):
         rows[i][0] = MISSING if i % 5 else 0  # as on a sleep cycle
     assert set(flags(play(network(5), rows))[START + 120 :: 5]) == {"zero"}
+
+
+def test_a_dead_sensor_is_no_witness_against_the_others(rows):
+    rows = [row[:3] for row in rows]
+    hide(rows, 0, 1000, None, value=0)
+    for row in rows[START : START + 100]:
+        row[1:] = [12_000 + value for value in row[1:]]
+    hide(rows, 1, START + 200, None, value=0)
+    results = play(network(3), rows)
+    assert set(flags(results, 2) + flags(results, 1)[: START + 200]) == {""}
+    assert flags(results, 1)[-1] == "zero"
+
+
+def test_one_zero_at_the_start_is_not_carried_through_an_outage(rows):
+    hide(rows, 0, 1, None)
+    rows[0][0] = 0
+    assert play(network(5), rows)[-1][0]["pm25"] == pytest.approx(np.median(rows[-1][1:]), rel=0.05)
+
+
+def test_a_steady_reading_in_clean_air_is_not_stuck():
+    rows = [[10] + [10 + 10 * ((minute + i) // 30 % 2) for i in range(3)] for minute in range(1440)]
+    assert set(flags(play(network(4), rows))) == {""}

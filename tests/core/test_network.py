@@ -97,6 +97,13 @@ def test_single_steps_equal_a_batch():
     assert cells == list(batch.run(np.array(rows, float), range(2000)))
 
 
+@pytest.mark.parametrize("row", [[120, None], (120.0, float("nan")), np.array([120, MISSING])])
+def test_a_step_takes_any_sequence(row):
+    net = network(2)
+    net.step(row, 0)
+    assert (net.results[2], net.results[9]) == (MEASURED, INFERRED)
+
+
 def test_a_better_neighbour_is_found_among_many():
     rng, net = random.Random(0), network(20, Options(neighbours=2))
     for minute in range(4000):
@@ -174,6 +181,8 @@ def test_a_reading_set_aside_is_inferred_and_flagged():
     [
         (lambda net: net.step(array("i", [1]), 0), "expected 2 readings"),
         (lambda net: net.run(np.zeros((3, 2), int), [0]), "expected 1 rows"),
+        (lambda net: net.run(np.zeros((2, 3), int), [0, 1, 2]), "rows of 2 readings"),
+        (lambda net: net.run([[1, 1e12]], [0]), "32 bits"),
         (lambda net: net.add("s00"), "name of its own"),
         (lambda net: net.remove("nobody"), "no sensor named"),
         (lambda net: Network(map(str, range(1001))), "at most 1000"),
