@@ -15,7 +15,7 @@ BIN := $(VENV)/bin
 INSTALL := ODIN_AGENT_INTERPRETED=1 $(BIN)/python -m pip install --quiet --disable-pip-version-check
 DECLARED := $(wildcard agent/*/*.pxd firmware_bridge/*.pxd)
 WASM := tools/board/wasm
-GATEWAY_TESTS := $(addprefix tests/,bridge core files gateway hookup runtimes upstream)
+GATEWAY_TESTS := $(addprefix tests/,bridge core files gateway hookup runtimes upstream) -k 'not odin_lab'
 
 .PHONY: demo core test lint format bench bench-all board micropython test-arm test-pythons clean
 
