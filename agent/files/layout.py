@@ -217,7 +217,8 @@ class Table:
         """Sensor A of one site and sensor A of another must not be averaged."""
         if sensor is None or self._options.sensor_column:
             return
-        for at in (at for at, name in enumerate(self._keys) if name in headings.PLACES and at != sensor):
+        places = (*headings.PLACES, "gateway")  # the last is a column of the hub's export
+        for at in (at for at, name in enumerate(self._keys) if name in places and at != sensor):
             seen: dict[tuple[str, ...], str] = {}
             for row in (row for row in self._rows if len(row) > max(at, sensor, *times) and row[at].strip()):
                 place, name = row[at].strip(), row[sensor].strip()

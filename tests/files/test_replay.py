@@ -205,3 +205,10 @@ def test_a_terminal_shows_progress(write, tmp_path):
     os.close(screen)
     assert b"reading [" in shown
     assert b"filling [" in shown
+
+
+def test_two_gateways_sensors_of_one_name_are_not_averaged(tmp_path):
+    lines = [f"2024-07-20T10:0{minute}:00Z,{gateway},roof,12" for minute in range(5) for gateway in "AB"]
+    (tmp_path / "hub.csv").write_text("\n".join(["time,gateway,sensor,pm25", *lines]))
+    done = agent("replay", tmp_path / "hub.csv", "--output", tmp_path / "out.csv")
+    assert done.returncode == 2 and "'roof' is at both 'A' and 'B'" in done.stderr
