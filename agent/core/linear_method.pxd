@@ -11,7 +11,7 @@ from agent.core.recipe cimport Recipe
 from agent.core.yardstick cimport Yardstick
 
 cdef int ABSENT, AGES, DEPARTURES, LARGEST_INPUT, ONE, WEIGHT_ONE, LIVE
-cdef int FROZEN, SPANS, REGIME_RESIDUAL, REMEMBERED, REGIME, CONSENSUS, SKEW
+cdef int FROZEN, REGIME_RESIDUAL, REMEMBERED, REGIME, CONSENSUS, SKEW
 cdef int INPUTS, TURNS, BLEND_RATE, NEWCOMER
 cdef int[::1] _START
 

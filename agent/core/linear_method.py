@@ -20,7 +20,6 @@ FROZEN = 1
 
 # The blend's inputs: the tracker's residual at the last reading and averaged over three spans; how much
 # the regime's model had been missing by; and where that model and the consensus stand now.
-SPANS = 4
 REGIME_RESIDUAL = 4
 REMEMBERED = 5
 REGIME = 5

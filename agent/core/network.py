@@ -193,7 +193,8 @@ class Network:
             reading = readings[at + self.columns[rank]]
             sensor.health.wait(minutes)
             if 0 <= reading <= MAX_READING:
-                sensor.verdict = sensor.health.check(reading, log_of(reading), town.lower_median(rank))
+                log = log_of(reading) if town.logs[rank] == ABSENT else town.logs[rank]
+                sensor.verdict = sensor.health.check(reading, log, town.lower_median(rank))
             else:
                 sensor.verdict = MISSING - reading if MISSING - LAST_FLAG <= reading <= MISSING else RANGE
         for rank in range(town.size):
