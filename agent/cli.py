@@ -28,6 +28,12 @@ COMMANDS = {
 }
 
 
+def positive(text: str) -> int:
+    if not 0 < (number := int(text)) < 2**31:
+        raise ValueError(text)
+    return number
+
+
 def dispatch(program: str, package: str, commands: Mapping[str, str], argv: Sequence[str] | None) -> int:
     """Run the command that `argv` names. Only its own module is imported, so start-up stays quick."""
     argv = sys.argv[1:] if argv is None else argv

@@ -10,6 +10,7 @@ from agent.core import MAX_READING, MISSING, set_aside
 
 N = TypeVar("N", bound=Any)  # a number, or an array of them
 
+DAY = 86400  # seconds
 MILLI = 1000  # readings are summed as whole thousandths of a µg/m³, so the order of a sum does not matter
 HIGHEST = MAX_READING / 10  # µg/m³
 NO_VALUE = -999  # what an ODIN writes in place of a reading
@@ -25,7 +26,7 @@ def nearest_step(time: N, step: int) -> N:
 
 
 def minute_of_day(seconds: N) -> N:
-    minute: N = seconds % 86400 // 60
+    minute: N = seconds % DAY // 60
     return minute
 
 

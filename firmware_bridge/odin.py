@@ -198,16 +198,4 @@ def _reading(fields: Mapping[str, str]) -> Reading:
                 values[name] = value
         except ValueError:  # a broken thermometer ("ovf") is no reason to lose PM2.5
             continue
-    time = _time(fields, "")
-    return Reading(unit, pm25, values, time, _network_time(fields, time))
-
-
-def _time(fields: Mapping[str, str], prefix: str) -> float | None:
-    return unit_time(f"{fields.get(prefix + 'date', '')} {fields.get(prefix + 'time', '')}")
-
-
-def _network_time(fields: Mapping[str, str], time: float | None) -> float | None:
-    if time is None or "network_time" not in fields or (network := _time(fields, "network_")) is None:
-        return None
-    # The clock is read again beside the network's, which may be a while after the measurement.
-    return time + network - (_time(fields, "rtc_") or time)
+    return Reading(unit, pm25, values, unit_time(f"{fields.get('date', '')} {fields.get('time', '')}"))

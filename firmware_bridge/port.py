@@ -51,7 +51,6 @@ class Port:
     def __init__(self, spec: PortSpec, selector: selectors.BaseSelector) -> None:
         self.spec = spec
         self.decoder = Decoder(spec.protocol, spec.columns)
-        self.sleeping = False
         self.received = self.readings = self.opens = 0
         self.tap: Callable[[bytes], None] | None = None  # is given every chunk, and b"" at each opening
         self._selector = selector
@@ -109,7 +108,9 @@ class Port:
         self.readings += len(readings)
         self._understood, self._sample, self._retry = now, b"", FIRST_RETRY
         flag = WARMUP if now < self._warm and self._takes_commands() else ""
-        return [Reading(name, *r[1:5], flag) for r in readings if (name := self._name(r.sensor))]
+        return [
+            Reading(name, r.pm25, r.values, r.time, flag) for r in readings if (name := self._name(r.sensor))
+        ]
 
     def problem(self, now: float, patience: float = PATIENCE) -> Problem | None:
         """What is wrong, if anything. A port gets `patience` seconds to give a reading."""

@@ -12,5 +12,4 @@ class Reading(NamedTuple):
     pm25: float | None  # µg/m³; None where the unit marked it missing
     values: dict[str, float]  # whatever else it sent: pm1, pm10, pm25_cf1, temperature, humidity, ...
     time: float | None = None  # the unit's own clock, read as UTC, in Unix seconds
-    network_time: float | None = None  # the true time of `time`, on the rows of an ODIN that know it
     flag: str = ""  # WARMUP or ""

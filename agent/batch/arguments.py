@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent.batch.steps import DAY, Calibrations
+from agent.batch.steps import Calibrations
 from agent.errors import UserError
 from agent.files import ReadOptions
 from agent.files.times import ORDERS, parse_times
 from agent.files.zones import EPOCH, parse_zone
+from agent.grid import DAY
 
 if TYPE_CHECKING:
     from agent.settings import Settings

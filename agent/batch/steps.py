@@ -12,10 +12,10 @@ from agent import grid
 from agent.core import MISSING
 from agent.files import Recording
 from agent.files.model import SECOND, Array, Readings, run_starts
+from agent.grid import DAY
 from agent.store import ABSENT
 
 CELLS = 1 << 16  # steps times sensors in one chunk
-DAY = 86400
 ROUND_STEPS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 150, 180, 300, 600, 900, 1200, 1800, 3600)
 LONG_STEPS = tuple(3600 * hours for hours in (2, 3, 4, 6, 12, 24))
 LONE_STEP = 60  # where no sensor has two readings

@@ -7,9 +7,9 @@ import numpy as np
 from agent.batch.fill import Filled
 from agent.core import FLAGS, SOURCES
 from agent.files import Report
-from agent.files.model import Array, plural
-from agent.output import iso_times
+from agent.files.model import Array
 from agent.store.block import FLAG, NO_ROW, SOURCE
+from agent.words import iso_time, plural, printable
 
 SHOWN = 20  # lines of each kind; a folder may hold thousands of files
 
@@ -36,7 +36,7 @@ class Tally:
         lines += _some(list(report.notes)) + _some(report.skipped_lines())
         lines += _some([f"Passed over {text}" for text in report.passed_over])
         if self._ends:
-            first, last = iso_times(np.array(self._ends) * self.step)
+            first, last = (iso_time(number * self.step) for number in self._ends)
             lines.append(f"{first} to {last}, in steps of {self.step} s.")
         none, measured, inferred = self._sources[-NO_ROW:].tolist()
         lines.append(f"Rows: {measured:,} measured, {inferred:,} inferred, {none:,} with no value.")
@@ -49,11 +49,6 @@ class Tally:
                 f"Model history: {', '.join(f'{n:,} {kind}' for kind, n in sorted(self.events.items()))}."
             )
         return [printable(line) for line in lines]
-
-
-def printable(text: str) -> str:
-    """Names come from files, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def _some(lines: list[str]) -> list[str]:

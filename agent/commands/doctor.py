@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from agent import settings
-from agent.checks import FAIL, WARN, examine
-from agent.commands.listen import positive
+from agent.cli import positive
+from agent.install.checks import FAIL, WARN, examine
 from firmware_bridge.diagnosis import ROOT
 
 

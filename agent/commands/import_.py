@@ -6,10 +6,11 @@ import time
 
 from agent.batch import arguments
 from agent.batch.merge import merge
-from agent.batch.steps import DAY, widest_step
+from agent.batch.steps import widest_step
 from agent.batch.summary import Tally
 from agent.files import list_files, read_files
 from agent.files.model import OTHERS
+from agent.grid import DAY
 from agent.live.control import ask
 from agent.progress import Progress
 from agent.settings import add_dir_argument, load

@@ -5,13 +5,14 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
 from agent import settings
-from agent.commands.listen import positive
+from agent.cli import positive
 from agent.errors import UserError
+from agent.settings.sensors import real_device, sensor_table
 from agent.upstream import keys
 from firmware_bridge.diagnosis import ROOT
 from firmware_bridge.discovery import KERNEL_NAMES, ODIN_WAIT, Heard, find_ports, identify
@@ -81,12 +82,6 @@ def run(args: argparse.Namespace, root: Path = ROOT) -> int:
     return 0
 
 
-def sensor_table(entry: Mapping[str, object]) -> str:
-    """A [[sensor]] table. JSON's strings and numbers are valid TOML."""
-    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in entry.items())
-    return "\n[[sensor]]\n" + "".join(lines)
-
-
 def _upstream_table(url: str | None, key: keys.Key | None, known: settings.Settings, path: Path) -> str:
     if known.upstream:
         if url and url != known.upstream.address.url:
@@ -109,12 +104,11 @@ def _check_writable(path: Path) -> None:
 
 def _new_devices(devices: list[str], known: settings.Settings, root: Path) -> list[str]:
     """Each device once, under its most stable name, unless the settings have it under any name."""
-    stable = {os.path.realpath(device): device for device in find_ports(root)}
-    taken = [spec.device for spec in known.ports] + [sensor.port for sensor in known.sensors.values()]
-    seen = set(map(os.path.realpath, taken))
+    stable = {real_device(device): device for device in find_ports(root)}
+    seen = set(known.devices())
     new = []
     for device in devices:
-        if (real := os.path.realpath(device)) not in seen:
+        if (real := real_device(device)) not in seen:
             seen.add(real)
             if Path(device).name.startswith(KERNEL_NAMES):  # any other name was chosen by the user
                 device = stable.get(real, device)

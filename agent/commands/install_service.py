@@ -7,9 +7,10 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from agent import service, settings
+from agent import settings
 from agent.errors import UserError
-from agent.service import NAME
+from agent.install import service
+from agent.install.service import NAME
 from firmware_bridge.diagnosis import ROOT
 
 # How the names in its folder start.

@@ -7,11 +7,12 @@ import selectors
 import sys
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
+from agent.cli import positive
 from agent.errors import UserError
+from agent.words import iso_time
 from firmware_bridge.capture import CaptureWriter
 from firmware_bridge.decoder import PROTOCOLS
 from firmware_bridge.odin import Columns, check_columns
@@ -37,12 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--capture", type=Path, metavar="FILE", help="also save the raw bytes, for replay")
     parser.add_argument("--count", type=positive, metavar="N", help="stop after N readings")
-
-
-def positive(text: str) -> int:
-    if not 0 < (number := int(text)) < 2**31:
-        raise ValueError(text)
-    return number
 
 
 def run(args: argparse.Namespace) -> int:
@@ -111,14 +106,10 @@ def _note(port: Port, text: str) -> None:
     print(f"{port.spec.device}: {text}", file=sys.stderr, flush=True)
 
 
-def _iso(seconds: float) -> str:
-    return datetime.fromtimestamp(int(seconds), UTC).isoformat().replace("+00:00", "Z")
-
-
 def _json(reading: Reading, sensor: str) -> str:
-    record = {"time": _iso(time.time()), "sensor": sensor, "pm25": reading.pm25, **reading.values}
+    record = {"time": iso_time(time.time()), "sensor": sensor, "pm25": reading.pm25, **reading.values}
     if reading.time is not None:
-        record["unit_time"] = _iso(reading.time)
+        record["unit_time"] = iso_time(reading.time)
     if reading.flag:
         record["flag"] = reading.flag
     return json.dumps(record)
@@ -127,4 +118,4 @@ def _json(reading: Reading, sensor: str) -> str:
 def _text(reading: Reading, sensor: str) -> str:
     pm25 = "missing" if reading.pm25 is None else f"{reading.pm25:g}"
     others = [form.format(reading.values[name]) for name, form in SHOWN.items() if name in reading.values]
-    return "  ".join([_iso(time.time()), sensor, f"PM2.5 {pm25}", *others, reading.flag]).rstrip()
+    return "  ".join([iso_time(time.time()), sensor, f"PM2.5 {pm25}", *others, reading.flag]).rstrip()

@@ -5,22 +5,31 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
-from agent import records
 from agent.batch import arguments
 from agent.batch.fill import Filled, amended, fill
 from agent.batch.smooth import smoothed
 from agent.batch.steps import all_steps, find_step
-from agent.batch.summary import Tally, printable
+from agent.batch.summary import Tally
 from agent.core import LEVELS, METHODS, Network, Options
 from agent.errors import UserError
 from agent.files import list_files, read_files
-from agent.output import check_output, is_json, sheet_rows, whole_file, write_results
+from agent.output import check_output
+from agent.output.tables import (
+    HISTORY,
+    RESULTS,
+    TableWriter,
+    history_columns,
+    is_json,
+    result_columns,
+    table_file,
+)
 from agent.progress import Progress
 from agent.store.block import FLAG
 from agent.store.history import dated
 from agent.store.query import Sheet
+from agent.words import printable
 
 if TYPE_CHECKING:
     from agent.settings import Settings
@@ -51,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     to_file = str(args.output) != "-" and (args.output.is_file() or not args.output.exists())
     scratch = args.output.resolve().parent if to_file else None  # /tmp may be in memory
     with ExitStack() as stack:
-        history = args.history and stack.enter_context(whole_file(args.history))
+        history = args.history and stack.enter_context(table_file(args.history, HISTORY))
         recording = stack.enter_context(
             read_files(files, arguments.read_options(args, settings), scratch, to_file)
         )
@@ -62,13 +71,16 @@ def run(args: argparse.Namespace) -> int:
         steps = all_steps(recording, names, step, options.patience, calibrations, advance=bar.advance)
         chunks = amended(fill(Network(names, options), steps, step), names)
         if history:
-            chunks = _with_history(chunks, history, is_json(args.history), step)
+            chunks = _with_history(chunks, history, step)
         tally = Tally(step)
         sheets = _sheets(chunks, names, tally)
         if args.smooth:
             sheets = smoothed(sheets, options)
-        count = write_results(args.output, map(sheet_rows, sheets))
-    lines = [*tally.lines(recording.report, len(names)), printable(f"Wrote {count:,} rows to {args.output}.")]
+        table = stack.enter_context(table_file(args.output, RESULTS))
+        for sheet in sheets:
+            table.write(result_columns(sheet))
+    lines = tally.lines(recording.report, len(names))
+    lines.append(printable(f"Wrote {table.rows:,} rows to {args.output}."))
     print(*lines, sep="\n", file=sys.stdout if to_file and str(args.history) != "-" else sys.stderr)
     return 0
 
@@ -102,9 +114,8 @@ def _sheets(chunks: Iterable[Filled], names: list[str], tally: Tally) -> Iterato
         yield Sheet(tuple(names), numbers * tally.step, chunk.results, {}, flags, seqs=numbers)
 
 
-def _with_history(chunks: Iterable[Filled], file: BinaryIO, as_json: bool, step: int) -> Iterator[Filled]:
-    file.write(records.header(records.HISTORY, as_json))
+def _with_history(chunks: Iterable[Filled], table: TableWriter, step: int) -> Iterator[Filled]:
     for chunk in chunks:
         entries = [dated(event, chunk.origin * step, step, learner=0, base=0) for event in chunk.events]
-        file.writelines(records.history_lines(entries, as_json))
+        table.write(history_columns(entries))
         yield chunk

@@ -10,6 +10,7 @@ from agent.live import control, report
 from agent.settings import add_dir_argument
 from agent.store import Store
 from agent.store.space import LOW_DISK
+from agent.words import duration, printable
 
 VERDICTS = ("ok", "warning", "critical")  # by exit code, as Nagios and its kin read it
 LOSS_NEWS = 86400  # seconds for which a loss is a warning
@@ -57,7 +58,7 @@ def gather(directory: Path) -> dict[str, Any]:
 
 
 def _stopped(state: dict[str, Any], now: float) -> str:
-    since = f"; this is its state of {span(now - state['time'])} ago" if state["time"] else ""
+    since = f"; this is its state of {duration(now - state['time'])} ago" if state["time"] else ""
     return f"the agent is not running, or not answering{since}"
 
 
@@ -77,7 +78,7 @@ def _warnings(state: dict[str, Any]) -> list[str]:
             problems.append(f"{port['device']}: {problem['message']}. {problem['remedy']}")
     if state["clock_behind"]:
         problems.append(
-            f"the clock is {span(state['clock_behind'])} behind the stored rows; rows are flagged"
+            f"the clock is {duration(state['clock_behind'])} behind the stored rows; rows are flagged"
         )
     if store := state.get("store"):
         if store["lost_at"] and state["time"] - store["lost_at"] < LOSS_NEWS:
@@ -101,7 +102,7 @@ def _links(state: dict[str, Any], running: bool) -> list[str]:
 def render(state: dict[str, Any]) -> str:
     summary = [f"{state['status'].upper()}: " + ("running" if state["running"] else "not running")]
     if state["running"]:
-        summary[0] += f" for {span(state['uptime'])}"
+        summary[0] += f" for {duration(state['uptime'])}"
     if state["time"]:
         summary += [f"step {state['step']} s", "core " + ("compiled" if state["compiled"] else "interpreted")]
     parts = [", ".join(summary), _table(state["sensors"])]
@@ -113,9 +114,9 @@ def render(state: dict[str, Any]) -> str:
         )
         if any(store["upload"].values()):
             last = store["upload"]["last_receipt"]
-            came = f"the last came {span(time.time() - last)} ago" if last else "none has come yet"
+            came = f"the last came {duration(time.time() - last)} ago" if last else "none has come yet"
             parts[-1] += f"\nUpload: {store['rows_to_upload']:,} rows wait for a receipt; {came}."
-    parts.append("\n".join(f"! {_printable(problem)}" for problem in state["problems"]))
+    parts.append("\n".join(f"! {printable(problem)}" for problem in state["problems"]))
     return "\n\n".join(filter(None, parts))
 
 
@@ -133,25 +134,14 @@ def _row(sensor: dict[str, Any]) -> tuple[str, ...]:
 
     interval = f" ({sensor['low']} to {sensor['high']})" if sensor["low"] is not None else ""
     return (
-        _printable(sensor["name"]),
+        printable(sensor["name"]),
         cell("pm25", "{:.1f}") + interval,
         sensor["source"],
         cell("last_reading", "{:g}"),
-        "-" if sensor["age"] is None else span(sensor["age"]),
+        "-" if sensor["age"] is None else duration(sensor["age"]),
         sensor["health"],
         cell("model", "{}"),
         cell("next_model", "{}"),
         cell("error_percent", "{:.0f}%"),
         cell("coverage_percent", "{:.0f}%"),
     )
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else ascii(text)
-
-
-def span(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{max(seconds, 0):.0f} s"

@@ -5,7 +5,6 @@ import sys
 import time
 
 from agent import settings
-from agent.commands.status import span
 from agent.errors import UserError
 from agent.live.clock import SystemClock
 from agent.live.report import store_state
@@ -13,6 +12,7 @@ from agent.progress import Progress
 from agent.store import Store
 from agent.upstream.client import UploadError
 from agent.upstream.online import Sync
+from agent.words import duration
 
 PATIENCE = 120  # seconds that a busy hub may ask us to wait, in all
 
@@ -49,7 +49,7 @@ def _persist(sync: Sync) -> None:
         except UploadError as error:
             wait = error.retry_after and max(1, error.retry_after)
             if not wait or (waited := waited + wait) > PATIENCE:
-                later = f" It asks for a pause of {span(wait)}." if wait else ""
+                later = f" It asks for a pause of {duration(wait)}." if wait else ""
                 raise UserError(f"{error}.{later} Rows without a receipt stay in the store.") from None
-            print(f"{error}; waiting {span(wait)}, as it asks", file=sys.stderr)
+            print(f"{error}; waiting {duration(wait)}, as it asks", file=sys.stderr)
             time.sleep(wait)

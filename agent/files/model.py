@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent.errors import UserError
+from agent.words import plural
 
 Array = NDArray[Any]
 
@@ -107,10 +108,6 @@ class Report:
             f"{', '.join(map(str, entry.first))}{', ...' * (entry.count > len(entry.first))})"
             for (path, reason), entry in self.skipped.items()
         ]
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def run_starts(values: Array) -> Array:

@@ -4,7 +4,8 @@ import time
 from pathlib import Path
 from typing import Protocol
 
-DAY = 86400
+from agent.grid import DAY
+
 FAR = 3600  # seconds; a smaller lead is worked off instead of jumped
 SYNCHRONIZED = Path("/run/systemd/timesync/synchronized")
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent import grid
-from agent.core import MISSING, CheckpointError, Network, Options
+from agent.core import MISSING, CheckpointError, Network
 from agent.errors import UserError
 from agent.settings import Settings
 from agent.store import Block, Entry, Store
-from agent.store.block import MODEL, PM25, WIDTH
+from agent.store.block import INPUT, MODEL, PM25, WIDTH
 from agent.store.database import random_learner
 from agent.store.history import MODEL_SPAN, dated, levels_detail
 
@@ -65,7 +65,7 @@ class Learner:
         for place, name in enumerate(names):
             if results[place * WIDTH + MODEL] >= 0:
                 results[place * WIDTH + MODEL] += self.members[name].base
-        return Block(self.id, names, array("q", [time]), results, {"input": readings})
+        return Block(self.id, names, array("q", [time]), results, {INPUT: readings})
 
     def join(self, name: str, origin: str, declared: bool, time: int) -> None:
         self.net.add(name)
@@ -77,6 +77,12 @@ class Learner:
         """Move to unused model ids, because some that were handed out may have been forgotten."""
         self.base, self.changed = store.new_model_base(), True
         self.members = {name: member._replace(base=self.base) for name, member in self.members.items()}
+
+    def differences(self, settings: Settings) -> dict[str, object]:
+        """What these models were learned under, where the settings ask for something else."""
+        own = {"step": self.step, **self.net.options.as_dict()}
+        asked = {"step": settings.step, **settings.options.as_dict()}
+        return {name: value for name, value in own.items() if name != "breakpoints" and value != asked[name]}
 
     def follow(self, settings: Settings, store: Store, time: int, listening: bool) -> dict[str, str]:
         """Add, rename and remove sensors as the settings ask. Returns the renames, old name to new.
@@ -151,7 +157,7 @@ class Learner:
                 return False
             for position, time in enumerate(block.times):
                 stored = block.part(position, position + 1)
-                again = self.advance(time // self.step, stored.values["input"]).results
+                again = self.advance(time // self.step, stored.values[INPUT]).results
                 exact &= all(
                     again[column::WIDTH] == stored.results[column::WIDTH] for column in (PM25, MODEL)
                 )
@@ -166,10 +172,7 @@ def resume(store: Store, settings: Settings, time: int, written: int) -> Learner
         if learner := Learner.load(data, store.identity):
             break
         lost = True
-    if learner and (learner.step, _options(learner.net.options)) == (
-        settings.step,
-        _options(settings.options),
-    ):
+    if learner and not learner.differences(settings):
         if store.get("models", 0) <= learner.base:  # the checkpoint came from another store
             store.set("models", learner.base + MODEL_SPAN)
         exact = learner.replay(store.journal()) and (
@@ -184,10 +187,6 @@ def resume(store: Store, settings: Settings, time: int, written: int) -> Learner
         cause = "the step or the learner's options changed" if learner else "the stored models are damaged"
         _report(fresh, time, "reset", f"{cause}, so learning starts afresh")
     return fresh
-
-
-def _options(options: Options) -> dict[str, object]:
-    return {name: value for name, value in options.as_dict().items() if name != "breakpoints"}
 
 
 def _report(learner: Learner, time: int, kind: str, detail: str) -> None:

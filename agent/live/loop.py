@@ -18,7 +18,7 @@ from agent.live.learner import resume
 from agent.live.open_step import LARGEST, OpenStep
 from agent.live.recorder import Recorder
 from agent.settings import Settings
-from agent.settings_sensors import Sensor
+from agent.settings.sensors import Sensor
 from agent.store import ABSENT, CLOCK, Block, Entry
 from agent.store.block import FLAG, PM25, WIDTH
 from firmware_bridge.port import Port
@@ -43,8 +43,7 @@ class Agent:
         self.latest: Block | None = None
         self.set_aside: dict[str, str] = {}  # why each sensor's latest reading was not used
         self.refused = 0  # readings of units that are not in the network
-        self._sensors = {sensor.id: sensor for sensor in settings.sensors.values() if sensor.id}
-        self._sensors |= settings.sensors
+        self._sensors = settings.senders()
         self._strangers: dict[str, tuple[int, Reading]] = {}
         self._problems: dict[str, str] = {}
         directory.mkdir(parents=True, exist_ok=True)

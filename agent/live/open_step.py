@@ -6,7 +6,7 @@ from typing import Any
 
 from agent import grid
 from agent.core import MISSING, set_aside
-from agent.settings_sensors import Sensor
+from agent.settings.sensors import Sensor
 from agent.store import ABSENT
 from firmware_bridge.reading import Reading
 
@@ -50,7 +50,7 @@ class OpenStep:
                 pair = sums.values.get(name) or sums.values.setdefault(name, [0, 0])
                 if not -LARGEST < number < LARGEST:
                     number = LARGEST if number > 0 else -LARGEST
-                pair[0] += round(number * grid.MILLI)
+                pair[0] += int(grid.thousandths(number))
                 pair[1] += 1
 
     def readings(self, names: Sequence[str]) -> "array[int]":
@@ -65,7 +65,7 @@ class OpenStep:
             if sums := self.sums.get(sensor):
                 for name, (total, count) in sums.values.items():
                     column = columns.get(name) or columns.setdefault(name, array("i", [ABSENT]) * len(names))
-                    column[place] = total // (count * grid.MILLI // 10)
+                    column[place] = grid.step_reading(total, count)
         return columns
 
     def save(self) -> list[Any]:

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 from agent import __version__
-from agent.core import COMPILED, SOURCES
-from agent.settings_sensors import Sensor
+from agent.core import COMPILED
+from agent.settings.sensors import Sensor
 from agent.store import Store
-from agent.store.block import WIDTH
+from agent.store.block import Row
 from agent.store.space import disk_free
 from agent.upstream import state as upload_state
 from firmware_bridge.port import PATIENCE, Port
@@ -17,11 +17,10 @@ if TYPE_CHECKING:
 
 def state(agent: "Agent") -> dict[str, Any]:
     timeline = agent.timeline
-    latest = agent.latest.results.tolist() if agent.latest else []
-    names = agent.latest.names if agent.latest else ()
-    rows = {name: latest[place * WIDTH : (place + 1) * WIDTH] for place, name in enumerate(names)}
+    rows = agent.latest.rows() if agent.latest and not agent.learner.idle else {}
     asleep = max((port.spec.asleep for port in agent.ports), default=0)
     overdue = max(PATIENCE, 2 * agent.settings.step) + asleep
+    names = sorted(agent.learner.members)
     return {
         "time": round(timeline.now),
         "version": __version__,
@@ -32,7 +31,7 @@ def state(agent: "Agent") -> dict[str, Any]:
         "write_problem": agent.recorder.problem or None,
         "dropped_rows": agent.recorder.dropped,
         "refused_readings": agent.refused,
-        "sensors": [_sensor(agent, name, rows.get(name), overdue) for name in sorted(agent.learner.members)],
+        "sensors": [_sensor(agent, name, rows.get(name, Row()), overdue) for name in names],
         "ports": [_port(port, timeline.monotonic) for port in agent.ports],
         "mqtt": agent.mqtt_state() if agent.mqtt_state else None,
     }
@@ -53,14 +52,13 @@ def store_state(store: Store) -> dict[str, Any]:
     }
 
 
-def _sensor(agent: "Agent", name: str, row: list[int] | None, overdue: float) -> dict[str, Any]:
+def _sensor(agent: "Agent", name: str, row: Row, overdue: float) -> dict[str, Any]:
     described = agent.learner.net.describe(name)
     heard, reading = agent.heard.get(name, (None, None))
     if heard is not None and agent.timeline.now - heard <= overdue:
         health = agent.set_aside.get(name) or "ok"
     else:
         health = "silent" if agent.timeline.monotonic - agent.started > overdue else "waiting"
-    pm25, level, source, low, high, *_ = row if row and not agent.learner.idle else [-1, -1, 0, -1, -1]
     sensor = agent.settings.sensors.get(name, Sensor(name))
     base = agent.learner.members[name].base
     model, next_model = (
@@ -69,11 +67,7 @@ def _sensor(agent: "Agent", name: str, row: list[int] | None, overdue: float) ->
     return {
         "name": name,
         "health": health,
-        "pm25": pm25 / 10 if pm25 >= 0 else None,
-        "level": level if level >= 0 else None,
-        "source": SOURCES[source],
-        "low": low / 10 if low >= 0 else None,
-        "high": high / 10 if high >= 0 else None,
+        **{column: value for column, value in row.cells().items() if column not in ("model", "flag")},
         "last_reading": reading,
         "last_heard": None if heard is None else round(heard),
         "model": model,

@@ -16,7 +16,7 @@ from agent.live.clock import Clock
 from agent.mqtt.intake import MOST_WAITING, Intake
 from agent.mqtt.topics import Topics
 from agent.settings import Settings
-from agent.settings_links import Mqtt
+from agent.settings.links import Mqtt
 from agent.store import Block, Entry
 from agent.upstream.client import tls_context
 from agent.upstream.keys import keep_private
@@ -35,9 +35,7 @@ class Link:
         self.problem: str | None = None
         self.received = 0
         self._discovering = mqtt.publish and bool(mqtt.discovery_prefix)
-        self._sensors = settings.sensors | {
-            sensor.id: sensor for sensor in settings.sensors.values() if sensor.id
-        }
+        self._sensors = settings.senders()
         self._relayed: set[str] = set()  # sensors heard through the broker since the last step
         self._names: tuple[str, ...] | None = None  # the network's, as last described
         self._describe_again = False

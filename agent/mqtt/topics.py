@@ -4,13 +4,12 @@ import json
 import re
 import zlib
 from collections.abc import Container, Iterable, Iterator
-from datetime import UTC, datetime
 
 from agent import __version__
-from agent.core import COLUMNS, SOURCES
-from agent.settings_links import Mqtt
-from agent.store import ROW_FLAGS, Block
-from agent.store.block import WIDTH
+from agent.core import SOURCES
+from agent.settings.links import Mqtt
+from agent.store import Block
+from agent.words import iso_time
 
 PM25 = {"device_class": "pm25", "unit_of_measurement": "µg/m³", "state_class": "measurement"}
 ENTITIES: dict[str, dict[str, object]] = {
@@ -50,13 +49,9 @@ class Topics:
 
     def results(self, block: Block, relayed: Container[str]) -> Iterator[tuple[str, str]]:
         """A topic and a message for each row of a block of one step."""
-        time = f"{datetime.fromtimestamp(block.times[0], UTC):%Y-%m-%dT%H:%M:%SZ}"
-        for place, name in enumerate(block.names):
-            row = dict(zip(COLUMNS, block.results[place * WIDTH : (place + 1) * WIDTH], strict=True))
-            cells: dict[str, object] = {column: None if row[column] < 0 else row[column] for column in row}
-            cells |= {column: row[column] / 10 for column in ("pm25", "low", "high") if row[column] >= 0}
-            cells |= {"source": SOURCES[row["source"]], "flag": ROW_FLAGS[row["flag"]] or None}
-            message = {"time": time, "sensor": name, **cells, "gateway": self.gateway}
+        time = iso_time(block.times[0])
+        for name, row in block.rows().items():
+            message = {"time": time, "sensor": name, **row.cells(), "gateway": self.gateway}
             yield self.state(name), json.dumps(message | {"relayed": name in relayed})
 
     def descriptions(self, sensors: Iterable[str]) -> dict[str, str]:

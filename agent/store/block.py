@@ -5,7 +5,7 @@ import zlib
 from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.core import COLUMNS, FLAGS, SOURCES
 from agent.errors import UserError
@@ -13,8 +13,10 @@ from agent.errors import UserError
 WIDTH = len(COLUMNS)
 PM25, SOURCE, MODEL, FLAG = (COLUMNS.index(name) for name in ("pm25", "source", "model", "flag"))
 MEASURED, INFERRED = SOURCES.index("measured"), SOURCES.index("inferred")
+CONCENTRATIONS = ("pm25", "low", "high")
 NO_ROW = -1  # in `source`: the block has no row for this sensor and step
 ABSENT = -32768  # in `values`: the sensor did not give this one
+INPUT = "input"  # in `values`: what the learner was given, kept only to replay the journal
 ROW_FLAGS = (*FLAGS, "clock")  # "clock" marks a row whose time is not to be trusted
 CLOCK = ROW_FLAGS.index("clock")
 BLOCK_ROWS = 32768  # keeps a block in the processor's cache while it is packed
@@ -24,6 +26,25 @@ VARIES = -1
 
 class DamagedError(UserError):
     """Part of the store cannot be read."""
+
+
+class Row(NamedTuple):
+    """The core's COLUMNS. Concentrations are in tenths, and -1 is an empty cell."""
+
+    pm25: int = -1
+    level: int = -1
+    source: int = SOURCES.index("none")
+    low: int = -1
+    high: int = -1
+    model: int = -1
+    flag: int = 0
+
+    def cells(self) -> dict[str, object]:
+        """As they are written in JSON."""
+        cells: dict[str, object] = {}
+        for name, value in self._asdict().items():
+            cells[name] = None if value < 0 else value / 10 if name in CONCENTRATIONS else value
+        return cells | {"source": SOURCES[self.source], "flag": ROW_FLAGS[self.flag] or None}
 
 
 def rank(source: Any, flag: Any) -> Any:
@@ -60,6 +81,10 @@ class Block:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Block) and vars(self) == vars(other)
+
+    def rows(self) -> dict[str, Row]:
+        """Those of the first step, by sensor."""
+        return {name: Row(*self.results[at * WIDTH : (at + 1) * WIDTH]) for at, name in enumerate(self.names)}
 
     def count_rows(self) -> int:
         sources = self.results[SOURCE::WIDTH]
@@ -123,6 +148,11 @@ def joined(blocks: Iterable[Block]) -> list[Block]:
     return result
 
 
+def constant_of(plane: bytes) -> int:
+    """The one value of all the plane's bytes, or VARIES."""
+    return sum(plane[:1]) if plane == plane[:1] * len(plane) else VARIES
+
+
 def _deflate(label: object, arrays: "Sequence[tuple[array[int], int]]") -> bytes:
     """Store each byte of a record as its own plane. Most planes hold one value, and only that is kept."""
     constants, planes = [], []
@@ -130,9 +160,8 @@ def _deflate(label: object, arrays: "Sequence[tuple[array[int], int]]") -> bytes
         data = numbers.tobytes()
         for position in range(size):
             plane = data[position::size]
-            constant = plane == plane[:1] * len(plane)
-            constants.append(plane[0] if constant else VARIES)
-            if not constant:
+            constants.append(constant_of(plane))
+            if constants[-1] == VARIES:
                 planes.append(plane)
     header = json.dumps([label, constants], separators=(",", ":")).encode()
     stream = zlib.compressobj(1)

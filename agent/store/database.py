@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from agent.errors import UserError
-from agent.store.block import Block, DamagedError
+from agent.store.block import INPUT, Block, DamagedError
 from agent.store.history import MODEL_SPAN, Entry
 
 STORE_FILE = "store.sqlite"
@@ -171,6 +171,11 @@ class Store:
         return int(self.get("acknowledged", 0))
 
     @property
+    def written(self) -> int:
+        """The time of the latest step that the live agent has stored rows for."""
+        return int(self.get("position", [0])[0])
+
+    @property
     def used_bytes(self) -> int:
         pages = self.scalar("PRAGMA page_count") - self.scalar("PRAGMA freelist_count")
         return int(pages * self.scalar("PRAGMA page_size"))
@@ -225,7 +230,7 @@ class Store:
             packed = None
             for block in self.journal():
                 self.sql("DELETE FROM blocks WHERE seq = ?", block.seqs[-1])
-                block.values.pop("input", None)  # needed only to replay the journal
+                block.values.pop(INPUT, None)
                 if packed and block.continues(packed) and len(packed.times) < FOLDED_STEPS:
                     packed.extend(block)
                     continue

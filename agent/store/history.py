@@ -29,6 +29,13 @@ class Entry(NamedTuple):
     seq: int = 0
 
 
+class ChangedLevels(NamedTuple):
+    """Breakpoints in tenths."""
+
+    new: list[int]
+    old: list[int]
+
+
 def dated(event: "Event", origin: int, step: int, learner: int, base: int) -> Entry:
     """A core event as an entry. `origin` is the time of the network's step 0; `base` its first model id."""
     model, previous = (number + base * (number >= 0) for number in (event.model, event.previous))
@@ -41,8 +48,9 @@ def levels_detail(new: Sequence[int], old: Sequence[int]) -> str:
     return WAS.join(" ".join(str(tenths / 10) for tenths in breakpoints) for breakpoints in (new, old))
 
 
-def former_levels(entry: Entry) -> tuple[int, list[int]] | None:
-    """If the entry replaced the breakpoints: when, and those that held until then."""
+def changed_levels(entry: Entry) -> ChangedLevels | None:
+    """The inverse of `levels_detail`. None for any other entry."""
     if entry.kind != "levels" or WAS not in entry.detail:
         return None
-    return entry.time, [round(float(text) * 10) for text in entry.detail.partition(WAS)[2].split()]
+    new, _, old = entry.detail.partition(WAS)
+    return ChangedLevels(*([round(float(word) * 10) for word in text.split()] for text in (new, old)))

@@ -32,7 +32,7 @@ class Importer:
         self.learner = random_learner()
         self.base: int | None = None
         self.last_written: dict[str, int] = {}
-        self.added = self.replaced = self.unchanged = 0
+        self.added = self.replaced = 0
         self.recorded: Counter[str] = Counter()  # events, by kind
 
     def write(
@@ -78,7 +78,6 @@ class Importer:
         self.added += changed - replaced
         self.replaced += replaced
         self.recorded.update(entry.kind for entry in kept)
-        self.unchanged += wins.size - changed
 
     def _stored_ranks(self, names: Sequence[str], times: NDArray[Any]) -> NDArray[np.int8]:
         ranks = np.full((len(times), len(names)), NO_RANK, np.int8)

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from contextlib import suppress
 from typing import NamedTuple
 
-from agent.store.block import Block, DamagedError, joined
+from agent.store.block import INPUT, Block, DamagedError, joined
 from agent.store.database import Store
 from agent.store.history import Entry
 
@@ -32,7 +32,7 @@ def changes(store: Store, after: int, steps: int = 1440, rows: int = 100_000) ->
         for (seq,) in store.sql("SELECT seq FROM blocks WHERE seq > ? AND first_seq <= ?", after, upto):
             with suppress(DamagedError):  # one bad block must not hold up the rest for ever
                 block = store.block(seq)
-                block.values.pop("input", None)
+                block.values.pop(INPUT, None)
                 start, stop = bisect_right(block.seqs, after), bisect_right(block.seqs, upto)
                 room = max(rows // len(block.names), 0 if blocks else 1)
                 blocks.append(block.part(start, min(stop, start + room)))

@@ -6,7 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agent.store.block import ABSENT, CLOCK, FLAG, MODEL, NO_ROW, SOURCE, WIDTH, Block, DamagedError, rank
+from agent.store.block import (
+    ABSENT,
+    CLOCK,
+    FLAG,
+    INPUT,
+    MODEL,
+    NO_ROW,
+    SOURCE,
+    WIDTH,
+    Block,
+    DamagedError,
+    rank,
+)
 from agent.store.database import FOREVER, Span, Store
 from agent.store.history import AMENDING, Entry
 
@@ -131,7 +143,7 @@ def merge(sheets: Sequence[Sheet]) -> Sheet:
 def _sheet(block: Block) -> Sheet:
     shape = (len(block.times), len(block.names))
     results = np.frombuffer(block.results, np.int32).reshape(*shape, WIDTH)
-    block.values.pop("input", None)
+    block.values.pop(INPUT, None)
     values = {name: np.frombuffer(column, np.int32).reshape(shape) for name, column in block.values.items()}
     times, seqs = np.frombuffer(block.times, np.int64), np.frombuffer(block.seqs, np.int64)
     return Sheet(block.names, times, results, values, results[..., FLAG].copy(), seqs)

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from agent import __version__
 from agent.errors import UserError
-from agent.settings_links import Address
+from agent.settings.links import Address
 from agent.upstream.messages import CONTENT_TYPE
+from agent.words import printable
 
 TIMEOUT = 60  # seconds without progress
 CHUNK = 16384
@@ -64,7 +65,7 @@ class Client:
             self.close()
             if isinstance(error, ssl.SSLCertVerificationError):
                 remedy = "check this machine's clock, and upstream.ca_file if the hub has its own authority"
-                cause = f"{_printable(error.verify_message).rstrip('.')}; {remedy}"
+                cause = f"{_quoted(error.verify_message).rstrip('.')}; {remedy}"
                 raise UploadError(f"the certificate of {self.address.url} is not trusted: {cause}") from None
             raise UploadError(f"cannot reach {self.address.url}: {_cause(error)}") from None
 
@@ -103,14 +104,14 @@ def tls_context(address: Address, directory: Path) -> ssl.SSLContext:
 def _refusal(response: http.client.HTTPResponse, answer: bytes) -> UploadError:
     status, detail = response.status, ""
     with suppress(ValueError, TypeError, KeyError, RecursionError):
-        detail = _printable(str(json.loads(answer)["detail"]))
+        detail = _quoted(str(json.loads(answer)["detail"]))
     if detail == http.client.responses.get(status):
         detail = ""
     if status == 401 and not detail:
         detail = "the key may be revoked, or another hub's"
     hint = "" if detail and status == 404 else HINTS.get(status, "")
     if 300 <= status < 400:
-        target = _printable(response.getheader("Location", "nowhere"))
+        target = _quoted(response.getheader("Location", "nowhere"))
         hint = (
             f"it points to {target}, and redirects are not followed; check upstream.url, or for a login page"
         )
@@ -139,9 +140,9 @@ def _cause(error: Exception) -> str:
         return f"no answer in {TIMEOUT} s"
     if isinstance(error, http.client.HTTPException):
         return "no whole answer came"
-    return _printable(getattr(error, "strerror", None) or str(error))
+    return _quoted(getattr(error, "strerror", None) or str(error))
 
 
-def _printable(text: str) -> str:
+def _quoted(text: str) -> str:
     """Words from the other end go into logs and terminals."""
-    return "".join(character if character.isprintable() else " " for character in text[:300])
+    return printable(text[:300])

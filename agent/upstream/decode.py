@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 
 from agent.core import COLUMNS, MAX_SENSORS, SOURCES
 from agent.store import NO_ROW, ROW_FLAGS, Block, Entry
-from agent.store.block import MEASURED
+from agent.store.block import MEASURED, VARIES
 from agent.upstream import limits
 from agent.upstream.columns import BASES, PLANES, empty_value
-from agent.upstream.encode import VARIES
 from agent.upstream.envelope import FormatError, Kind, TooLargeError, unseal
 from agent.upstream.keys import Key
 from agent.upstream.limits import LONGEST_DETAIL, LONGEST_NAME, MAX_INFLATED

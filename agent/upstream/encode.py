@@ -7,14 +7,13 @@ from operator import sub
 from typing import Any
 
 from agent.store import Block, Entry
-from agent.store.block import WIDTH
+from agent.store.block import VARIES, WIDTH, constant_of
 from agent.upstream import limits
 from agent.upstream.columns import block_planes
 from agent.upstream.envelope import MAX_BYTES, Kind, seal
 from agent.upstream.keys import Key
 from agent.upstream.messages import COVER, Bundle
 
-VARIES = -1
 OWN_CODE = 160  # a plane of this many bytes repays a Huffman table of its own
 
 
@@ -49,9 +48,8 @@ def encode(bundle: Bundle, key: Key) -> bytes:
 def _block(block: Block, planes: list[bytes]) -> list[Any]:
     values, constants = sorted(block.values), []
     for plane in block_planes(block, values):
-        constant = plane == plane[:1] * len(plane)
-        constants.append(sum(plane[:1]) if constant else VARIES)
-        if not constant:
+        constants.append(constant_of(plane))
+        if constants[-1] == VARIES:
             planes.append(plane)
     names = [_text(name) for name in block.names]
     return [block.learner, names, _changes(block.times), _changes(block.seqs), values, constants]

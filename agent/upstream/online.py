@@ -6,10 +6,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from agent.errors import UserError
+from agent.grid import DAY
 from agent.live import control
-from agent.live.clock import DAY, Clock
+from agent.live.clock import Clock
 from agent.settings import SETTINGS_FILE, Settings
-from agent.settings_links import Upstream
+from agent.settings.links import Upstream
 from agent.store import Store
 from agent.upstream import snapshots, state
 from agent.upstream.client import Client, UploadError
@@ -87,7 +88,7 @@ class Sync:
 
     def _send_models(self) -> None:
         store = self._store
-        known, written = state.read(store), store.get("position", [0])[0]
+        known, written = state.read(store), store.written
         due = self.models_now or not known["models_sent"] <= written < known["models_next"]
         if not (due and (snapshot := snapshots.take(store))):
             return
@@ -101,10 +102,8 @@ class Sync:
             if isinstance(error, UploadError) and not (error.status == 413 or error.cut):
                 raise
             # Trying at every sync would cost more than all the rows do.
-            self.models_problem, pause = (
-                f"the copy of the models did not get through: {error}",
-                min(pause, DAY),
-            )
+            pause = min(pause, DAY)
+            self.models_problem = f"the copy of the models did not get through: {error}"
         state.update(
             store, models_sent=written, models_next=written + pause, models_problem=self.models_problem
         )

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent.errors import UserError
-from agent.live.clock import DAY, Clock
-from agent.settings_links import INTERVAL, Upstream
+from agent.grid import DAY
+from agent.live.clock import Clock
+from agent.settings.links import INTERVAL, Upstream
 from agent.store import Store
 from agent.upstream import state
 

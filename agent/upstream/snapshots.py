@@ -39,7 +39,9 @@ def unpack(data: bytes) -> Learner:
 
 def install(directory: Path, settings: Settings, learner: Learner, time: int, force: bool) -> None:
     """Make these the models that `run` starts from. Nothing changes if it raises."""
-    _check_options(learner, settings)
+    if differing := learner.differences(settings):  # `run` would start afresh, and the models be lost
+        needed = ", ".join(f"{name} = {str(value).lower()}" for name, value in differing.items())
+        raise UserError(f"the hub's models were learned under other settings; put these in yours: {needed}")
     with closing(Control(directory)), Store(directory, create=True) as store, store.transaction():
         own = current(store)
         if own and own.taken > learner.taken and not force:
@@ -56,23 +58,11 @@ def install(directory: Path, settings: Settings, learner: Learner, time: int, fo
                 f"the hub has models for sensors that the settings lack: {', '.join(map(ascii, unwanted))}. "
                 "Add a [[sensor]] with each name, or drop their models with --force"
             )
-        written = store.get("position", [0])[0] // learner.step
-        if (
-            learner.last is not None and written > learner.last
-        ):  # this gateway has already recorded some steps
+        written = store.written // learner.step
+        if learner.last is not None and written > learner.last:  # this gateway has recorded some already
             learner.net.skip(written - learner.last)
             learner.last = written
         learner.note(time, "restored", detail="the models are the hub's copy, under new ids")
         store.record(learner.entries)
         store.fold()
         store.save_checkpoint(learner.save(store.identity))
-
-
-def _check_options(learner: Learner, settings: Settings) -> None:
-    """Under other options `run` would start afresh, and the models would be lost without a word."""
-    theirs = {"step": learner.step, **learner.net.options.as_dict()}
-    ours = {"step": settings.step, **settings.options.as_dict()}
-    differing = [name for name in theirs if name != "breakpoints" and theirs[name] != ours[name]]
-    if differing:
-        needed = ", ".join(f"{name} = {str(theirs[name]).lower()}" for name in differing)
-        raise UserError(f"the hub's models were learned under other settings; put these in yours: {needed}")

@@ -40,11 +40,11 @@ def test_layouts_give_the_same_reading(text):
     assert reading.values.items() >= {"pm1": 5, "pm10": 9, "temperature": 24.64, "humidity": 44.1}.items()
 
 
-@pytest.mark.parametrize(("tail", "late"), [("", 0), (";", 0), (";2000/01/01;00:00:15", 5)])
-def test_network_time(tail, late):
+@pytest.mark.parametrize("tail", ["", ";", ";2000/01/01;00:00:15"])
+def test_lines_with_network_time(tail):
     line = SD.replace("2018/11/16;13:14:59", "2000/01/01;00:00:10;2018/11/16;13:14:59") + tail
     (reading,) = decode(line)
-    assert (reading.sensor, reading.time, reading.network_time) == ("ODINSD0075", 946684810, WHEN - late)
+    assert (reading.sensor, reading.pm25, reading.time) == ("ODINSD0075", 7, 946684810)
 
 
 def test_field_files_agree(field):

@@ -11,13 +11,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.errors import UserError
-from agent.output import BLOCK, Labels, Rows, csv_text, write_results
+from agent.output import tables
+from agent.output.cells import BLOCK, Labels, csv_text
+from agent.store.query import Sheet
 
-RESULTS = np.array(
-    [[121, 1, 1, -1, -1, 0, 0], [5, 0, 2, 0, 100_000, 7_000_001, 2], [-1, -1, 0, -1, -1, -1, 0]]
-)
-ROWS = Rows(
-    np.array([0, 0, 1_700_000_000]), {"sensor": Labels(np.array([0, 1, 0]), ["a", "Ōtaki 2"])}, RESULTS
+
+def sheet(names, times, results, values=None):
+    results = np.array(results)
+    return Sheet(names, np.array(times), results, values or {}, results[..., -1], np.array(times))
+
+
+def write_results(path, chunks, inputs=(), headings=tables.RESULTS):
+    with tables.table_file(path, headings, inputs) as table:
+        for columns in chunks:
+            table.write(columns)
+    return table.rows
+
+
+MEASURED, INFERRED = [121, 1, 1, -1, -1, 0, 0], [5, 0, 2, 0, 100_000, 7_000_001, 2]
+NONE, NO_ROW = [-1, -1, 0, -1, -1, -1, 0], [-1] * 7
+ROWS = tables.result_columns(
+    sheet(("a", "Ōtaki 2"), [0, 1_700_000_000], [[MEASURED, INFERRED], [NONE, NO_ROW]])
 )
 TEXT = """time,sensor,pm25,level,source,low,high,model,flag
 1970-01-01T00:00:00Z,a,12.1,1,measured,,,0,
@@ -37,8 +51,8 @@ def test_gzip(tmp_path):
 
 
 def test_json_lines_with_another_label(tmp_path):
-    rows = ROWS._replace(labels={**ROWS.labels, "gateway": Labels(np.zeros(3, int), ['="g"'])})
-    write_results(tmp_path / "out.jsonl", [rows], labels=("gateway", "sensor"))
+    rows = {**ROWS, "gateway": Labels(np.zeros(3, int), ['="g"'])}
+    write_results(tmp_path / "out.jsonl", [rows], headings=("time", "gateway", *tables.RESULTS[1:]))
     records = [list(json.loads(line).values()) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert records[1][1:] == ['="g"', "Ōtaki 2", 0.5, 0, "inferred", 0, 10000, 7000001, "corrupt"]
     assert records[2][3:] == [None, None, "none", None, None, None, None]
@@ -46,13 +60,16 @@ def test_json_lines_with_another_label(tmp_path):
 
 def test_a_chunk_of_several_blocks(tmp_path):
     count = 2 * BLOCK + 5
-    results = np.tile(RESULTS[0], (count, 1))
-    results[:, 0] = np.arange(count)
-    write_results(
-        tmp_path / "out.csv", [Rows(np.arange(count), {"sensor": Labels(np.zeros(count, int), "a")}, results)]
-    )
+    results = [[[pm25, *MEASURED[1:]]] for pm25 in range(count)]
+    write_results(tmp_path / "out.csv", [tables.result_columns(sheet(("a",), range(count), results))])
     with (tmp_path / "out.csv").open() as file:
         assert [float(row["pm25"]) for row in csv.DictReader(file)] == [n / 10 for n in range(count)]
+
+
+def test_readings_may_be_below_zero(tmp_path):
+    frost = sheet(("a", "b"), [0], [[MEASURED, NONE]], {"temperature": np.array([[-1, 50]])})
+    write_results(tmp_path / "out.csv", [tables.reading_columns(frost)], headings=tables.READINGS)
+    assert (tmp_path / "out.csv").read_text().split()[1:] == ["1970-01-01T00:00:00Z,a,,12.1,,,,,,,,,-0.1,"]
 
 
 @given(st.text(st.characters(exclude_characters="\0"), min_size=1))

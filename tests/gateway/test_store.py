@@ -45,7 +45,7 @@ def imported(store, source, limit=LIMIT, events=()):
     importer = Importer(store, limit)
     results = np.array(source.results).reshape(len(source.times), len(source.names), 7)
     importer.write(source.names, np.array(source.times), results, events=events, step=1)
-    return importer.added, importer.replaced, importer.unchanged
+    return importer.added, importer.replaced
 
 
 @given(st.data(), st.lists(st.text(), min_size=1, max_size=3), st.integers(1, 5))
@@ -107,14 +107,14 @@ def test_import_replaces_estimates_only_and_twice_changes_nothing(store):
     store.append(block([0, 1], source=MEASURED, pm25=1))
     store.append(block([2, 3], source=INFERRED, pm25=2))
     card, events = block(range(6), "a", pm25=3), [Event(5, 0, "a", "new", 4, 0, "")]
-    assert imported(store, card, events=events) == (2, 2, 2)
-    assert imported(store, block(range(6), "b", INFERRED, 4)) == (2, 0, 4)
+    assert imported(store, card, events=events) == (2, 2)
+    assert imported(store, block(range(6), "b", INFERRED, 4)) == (2, 0)
     before, seq = rows(store), store.seq
     assert [before[time, "a"][PM25] for time in range(6)] == [1, 1, 3, 3, 3, 3]
     assert [before[time, "a"][MODEL] for time in range(6)] == [0, 0, 4, 4, 4, 4]
     assert [before[time, "b"][PM25] for time in range(6)] == [1, 1, 2, 2, 4, 4]
     assert before[5, "b"][MODEL] == MODEL_SPAN
-    assert imported(store, card, events=events) == (0, 0, 6)
+    assert imported(store, card, events=events) == (0, 0)
     assert (rows(store), store.seq) == (before, seq)
 
 

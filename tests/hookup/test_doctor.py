@@ -3,10 +3,10 @@ import shutil
 import subprocess
 import time
 
-from agent import checks, service
 from agent.commands import doctor
-from agent.commands.init import sensor_table
+from agent.install import checks, service
 from agent.live.control import ask
+from agent.settings.sensors import sensor_table
 from agent.store import Store
 from firmware_bridge.emulator import message
 from support import AGENT

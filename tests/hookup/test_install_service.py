@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from agent import service
 from agent.commands import install_service
 from agent.errors import UserError
+from agent.install import service
 from support import agent, need
 
 AWKWARD = ["plain", "my site", "100%h", "$HOME ${X}", 'it\'s "so"', "a\\n b:c;", "Ōtautahi"]

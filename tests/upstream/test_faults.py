@@ -51,7 +51,7 @@ def endless(handler, body):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        (answer(400, b'{"detail": "no good\\u001b[2J"}'), "400 Bad Request; no good [2J"),
+        (answer(400, b'{"detail": "no good\\u001b[2J"}'), r"400 Bad Request; no good\x1b[2J"),
         (answer(401), "key may be revoked"),
         (answer(404, b"<html>"), "404 Not Found; check upstream.url"),
         (answer(500), "500"),

@@ -7,9 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from agent import checks, settings
+from agent import settings
 from agent.commands import init
 from agent.errors import UserError
+from agent.install import checks
 from agent.live.clock import ManualClock
 from agent.live.control import ask
 from agent.upstream.keys import KEY_FILE, load_key, new_key, write_key

@@ -2,10 +2,11 @@
 
 import json
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from agent.batch.summary import printable
+from agent.words import printable
 
 Figures = dict[str, Any]
 
@@ -35,8 +36,16 @@ def cell(value: object, pattern: str = ".3f") -> str:
     return "–" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def kilobytes(size: int | None) -> int | None:
+    return size and round(size / 1000)
+
+
 def show(figures: Figures, grids: Iterable[Grid], as_json: bool) -> None:
     print(json.dumps(_plain(figures), indent=2) if as_json else "\n\n".join(map(str, grids)))
+
+
+def warn(text: str) -> None:
+    print(f"odin-lab: {printable(text)}", file=sys.stderr)
 
 
 def _plain(value: Any) -> Any:

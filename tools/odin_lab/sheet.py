@@ -1,9 +1,8 @@
 """Tables that hold no sensor readings (labelled streams, weather, positions), cut up by `agent.files`."""
 
-import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, compress
@@ -12,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.batch.summary import printable
 from agent.errors import UserError
 from agent.files import Report, headings
 from agent.files.header import MAX_COLUMNS, SEPARATORS, TITLE_LINES
@@ -20,6 +18,8 @@ from agent.files.model import Array
 from agent.files.numbers import LARGEST, NOTHING, UNDECIDED, UNREADABLE, Numbers
 from agent.files.text import Block, blocks, columns, open_bytes, split_line
 from agent.progress import Progress
+from agent.words import printable
+from odin_lab.display import warn
 
 EMPTY = {*NOTHING, "?"}
 NO_CATEGORY = EMPTY - {"na", "none", "nil", "-", "--"}  # those may be answers, or sodium
@@ -92,10 +92,6 @@ class Sheet(NamedTuple):
         return np.fromiter(map(codes.__getitem__, self.columns[at]), np.int32), [n for _, n in known.values()]
 
 
-def warn(text: str) -> None:
-    print(f"odin-lab: {printable(text)}", file=sys.stderr)
-
-
 def read_sheet(path: Path) -> Sheet:
     """The whole table, without its empty rows and columns."""
     first, *others = read_parts(path)
@@ -103,22 +99,18 @@ def read_sheet(path: Path) -> Sheet:
     lines = np.concatenate([part.lines for part in (first, *others)])
     if not len(lines):
         raise UserError(f"{path}: there are no rows below the header")
-    used = [
-        bool(name or any(map(str.strip, column))) for name, column in zip(first.header, cells, strict=True)
-    ]
+    used = [name or any(map(str.strip, column)) for name, column in zip(first.header, cells, strict=True)]
     start = int(_has_units(cells))
-    return Sheet(
-        path, list(compress(first.header, used)), [c[start:] for c in compress(cells, used)], lines[start:]
-    )
+    kept = [column[start:] for column in compress(cells, used)]
+    return Sheet(path, list(compress(first.header, used)), kept, lines[start:])
 
 
 def _has_units(cells: list[list[str]]) -> bool:
-    """Whether the first row has words, and no number, above every column of numbers."""
+    """Whether the first row has words, and no number, above most columns of numbers."""
     top = Numbers().parse([column[:20] for column in cells], len(cells[0][:20]))
     numeric = np.isfinite(top[1:]).any(axis=0) & (top[1:] != UNREADABLE).all(axis=0)
-    return bool(
-        2 * np.sum(top[0, numeric] == UNREADABLE) > max(numeric.sum(), 2) and not np.isfinite(top[0]).any()
-    )
+    words = np.sum(top[0, numeric] == UNREADABLE)
+    return bool(2 * words > max(numeric.sum(), 2) and not np.isfinite(top[0]).any())
 
 
 def read_parts(path: Path) -> Iterator[Sheet]:
@@ -128,25 +120,26 @@ def read_parts(path: Path) -> Iterator[Sheet]:
         rest = blocks(stream)
         head = next(rest, Block(1, []))
         separator, start, header = _find_header(path, head.lines)
-        repeat = None if header == _numbered(len(header)) else header  # 1,2,3 may be a row of data
         yield Sheet(path, header, [[] for _ in header], np.zeros(0, int))
         for block in chain([head.part(start, len(head.lines))], rest):
             for table in columns(block, separator, len(header), len(header), partial(report.skip, path)):
                 cells = [table.column(at) for at in range(len(header))]
-                yield _without(
-                    Sheet(path, header, cells, table.lines), lambda row: row == repeat or not any(row)
-                )
-            bar.advance(-done + (done := position()))
+                yield _without_junk(Sheet(path, header, cells, table.lines))
+            read = position()
+            bar.advance(read - done)
+            done = read
     for line in report.skipped_lines():
         warn(line)
 
 
-def _without(sheet: Sheet, unwanted: Callable[[list[str]], bool]) -> Sheet:
+def _without_junk(sheet: Sheet) -> Sheet:
     """Drop empty rows and repeats of the header."""
+    headed = sheet.header != _numbered(len(sheet.header))  # otherwise 1,2,3 is a row of data
     keep = np.ones(len(sheet.lines), bool)
-    for row, cell in enumerate(sheet.columns[0]):
+    for at, cell in enumerate(sheet.columns[0]):
         if cell.strip() in ("", sheet.header[0]):
-            keep[row] = not unwanted([column[row].strip() for column in sheet.columns])
+            row = [column[at].strip() for column in sheet.columns]
+            keep[at] = any(row) and not (headed and row == sheet.header)
     if keep.all():
         return sheet
     return sheet._replace(columns=[list(compress(c, keep)) for c in sheet.columns], lines=sheet.lines[keep])
@@ -157,6 +150,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[str, int, list[str]]:
     filled = [at for at, line in enumerate(lines) if line.strip(' ",;\t|')][:TITLE_LINES]
 
     def shape(separator: str) -> tuple[bool, int, bool, int]:
+        """Best is the one that cuts most lines alike; then not the comma, which may be a decimal mark."""
         widths = Counter(len(split_line(lines[at], separator)) for at in filled)
         rows, width = max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
         return width > 1, rows, separator != ",", width

@@ -11,21 +11,26 @@ from agent.errors import UserError
 from agent.files import ReadOptions, headings
 from agent.files.date_order import DateEvidence
 from agent.files.layout import Table
-from agent.files.model import SECOND, Array, plural
+from agent.files.model import SECOND, Array
 from agent.files.tables import join_times
 from agent.files.times import parse_times
 from agent.files.zones import to_utc
 from agent.grid import is_missing
 from agent.output import iso_times
-from odin_lab.sheet import EMPTY, Sheet, read_sheet, warn
+from agent.words import plural
+from odin_lab.display import warn
+from odin_lab.sheet import EMPTY, Sheet, read_sheet
 
 LEVELS = 8  # as in the paper
 MOST_CATEGORIES = 32
 COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
+DEGREES = {point: 22.5 * at for at, point in enumerate(COMPASS)} | dict.fromkeys(
+    ("CALM", "VAR", "VRB"), np.nan
+)
 DIRECTION = re.compile(r"wind.*(dir|deg|bearing)|^(wd|wdir|dir|direction|drct)(deg|degrees)?$")
 SPEED = re.compile(r"wind.*(speed|spd|velocity)|^(ws|wspm|wspd|wind|speed|sknt)$")
 NOT_WEATHER = re.compile(r"pm(\d.*|coarse)|co|co2|no|no2|nox|o3|so2|aqi|id|index|row|unnamed.*|")
-QUARTER, DAY = 900, 86400
+QUARTER = 900  # seconds; every zone's offset is a whole number of these
 
 
 class Condition(NamedTuple):
@@ -40,10 +45,9 @@ def calendar(times: Array, zone: tzinfo | None) -> list[Condition]:
     quarters, which = np.unique(times // QUARTER, return_inverse=True)
     moments = (datetime.fromtimestamp(quarter * QUARTER, zone or UTC) for quarter in quarters.tolist())
     hours, weekend = np.array([(moment.hour, moment.weekday() >= 5) for moment in moments])[which].T
+    spans = [f"{hour:02}:00 to {hour + 3:02}:00" for hour in range(0, 24, 3)]
     return [
-        Condition(
-            "time of day", hours // 3, [f"{hour:02}:00 to {hour + 3:02}:00" for hour in range(0, 24, 3)]
-        ),
+        Condition("time of day", hours // 3, spans),
         Condition("weekend", weekend, ["weekday", "weekend"]),
     ]
 
@@ -58,14 +62,11 @@ def read_weather(path: Path, times: Array, zone: tzinfo | None, order: str | Non
     rows = _nearest(sheet, *_times(sheet, time_columns, zone, order), times)
     conditions: dict[str, Condition] = {}
     for at, name in enumerate(sheet.header):
-        if (
-            at not in time_columns
-            and not NOT_WEATHER.fullmatch(headings.bare(name))
-            and not headings.is_time(name)
-        ):
-            condition = _condition(sheet, at, rows)
-            if 1 < len(np.unique(condition.levels[condition.levels >= 0])) <= MOST_CATEGORIES:
-                conditions.setdefault(name, condition)
+        if at in time_columns or headings.is_time(name) or NOT_WEATHER.fullmatch(headings.bare(name)):
+            continue
+        condition = _condition(sheet, at, rows)
+        if 1 < len(np.unique(condition.levels[condition.levels >= 0])) <= MOST_CATEGORIES:
+            conditions.setdefault(name, condition)
     if not conditions:
         raise UserError(f"{path}: no column holds weather that changes within the sensors' period")
     return list(conditions.values())
@@ -83,10 +84,8 @@ def _times(sheet: Sheet, columns: list[int], zone: tzinfo | None, order: str | N
                 "add --date-order dmy or --date-order mdy"
             )
     parsed = parse_times(cells, order)
-    for row in np.flatnonzero(~parsed.valid)[:1]:
-        warn(
-            f"{sheet.path}: no time on {plural(int(np.sum(~parsed.valid)), 'line')}, from {sheet.lines[row]}"
-        )
+    if len(lines := sheet.lines[~parsed.valid]):
+        warn(f"{sheet.path}: no time on {plural(len(lines), 'line')}, from {lines[0]}")
     local = parsed.valid & ~parsed.zoned & (not any(headings.says_utc(sheet.header[at]) for at in columns))
     if local.any() and zone is None:
         warn(f"{sheet.path} states no time zone, and was read as UTC (see --weather-timezone)")
@@ -114,23 +113,13 @@ def _nearest(sheet: Sheet, rows: Array, recorded: Array, times: Array) -> Array:
 
 def _condition(sheet: Sheet, at: int, rows: Array) -> Condition:
     name, numbers = sheet.header[at], sheet.numbers(at)
-    kind = (
-        "direction"
-        if DIRECTION.search(headings.bare(name))
-        else "speed" * bool(SPEED.search(headings.bare(name)))
-    )
+    bare = headings.bare(name)
+    kind = "direction" if DIRECTION.search(bare) else "speed" if SPEED.search(bare) else ""
     if numbers is None:
         codes, words = sheet.categories(at)
-        if not {word.upper() for word in words if word.lower() not in EMPTY} <= {
-            *COMPASS,
-            "CALM",
-            "VAR",
-            "VRB",
-        }:
+        if not all(word.upper() in DEGREES or word.lower() in EMPTY for word in words):
             return Condition(name, np.append(codes, -1)[rows], words)
-        degrees = [
-            COMPASS.index(word.upper()) * 22.5 if word.upper() in COMPASS else np.nan for word in words
-        ]
+        degrees = [DEGREES.get(word.upper(), np.nan) for word in words]
         numbers, kind = np.array([*degrees, np.nan])[codes], "direction"
     values = np.append(np.where(is_missing(numbers), np.nan, numbers), np.nan)[rows]
     if kind == "direction":

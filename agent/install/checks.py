@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent import service, settings
+from agent import settings
 from agent.core import COMPILED
 from agent.errors import UserError
+from agent.install import service
 from agent.live.clock import SYNCHRONIZED
 from agent.live.control import ask
 from agent.store import STORE_FILE, Store, rescue
@@ -138,8 +139,7 @@ def _upload(directory: Path, url: str) -> Finding:
 
 
 def _unused_ports(root: Path, chosen: settings.Settings) -> Iterator[Finding]:
-    devices = [spec.device for spec in chosen.ports] + [sensor.port for sensor in chosen.sensors.values()]
-    used = {os.path.realpath(device): device for device in devices}
+    used = chosen.devices()
     if not chosen.ports:
         yield Finding(
             WARN, "port", "the settings name none", "Plug the sensors in and run `odin-agent init`."

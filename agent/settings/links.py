@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from agent.settings_table import Table
+from agent.settings.table import Table
 
 UPSTREAM_KEYS = ("url", "interval", "snapshot_days", "ca_file", "allow_plain")
 MQTT_KEYS = (

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent.core import COMPILED, SOURCES
+from agent.core import COMPILED
 from agent.store import ROW_FLAGS, Block, Entry
-from agent.store.block import WIDTH
+from agent.store.block import INFERRED, MEASURED, Row
 from firmware_bridge.town import DAY, REGIMES, Failure, Minute
 
 INTRODUCTION = """\
@@ -21,19 +21,10 @@ KINDS = {"drift": "drift", "new": "new model", "switch": "model reused", "repair
 NEEDED = ("drift", "switch", "repair")
 MISTAKES = {"false_positive": "a needless switch", "false_negative": "a missed change"}
 FAULTS = {"silent": "is unplugged", "runaway": "runs away: it reports about 3,330"}
+GUESSES = {"odin-agent": "estimate", "the neighbours' median": "median", "the last good value": "last_value"}
 LEVEL_COLOURS = (34, 178, 208, 196, 129, 88)  # near the EPA's, in a terminal's 256
 ROW_EVERY = 30  # minutes
 CHART = 26  # characters
-
-
-class Row(NamedTuple):
-    pm25: int
-    level: int
-    source: int
-    low: int
-    high: int
-    model: int
-    flag: int
 
 
 class Gap(NamedTuple):
@@ -67,8 +58,7 @@ class Story:
     def step(self, block: Block, entries: list[Entry]) -> None:
         if (minute := self.minute) is None:
             return
-        places = map(block.names.index, self._names)
-        rows = [Row(*block.results[place * WIDTH : (place + 1) * WIDTH]) for place in places]
+        rows = list(map(block.rows().__getitem__, self._names))
         if minute.regime != self._regime:
             self._regime, self._spell = minute.regime, self._spell + 1
             self._say("wind", REGIMES[minute.regime].name, colour=244)
@@ -77,7 +67,7 @@ class Story:
         for entry in entries:
             self._event(entry, minute.step)
         for place, row in enumerate(rows):
-            if SOURCES[row.source] == "measured":
+            if row.source == MEASURED:
                 self._last[place] = row.pm25 / 10
         if self._live and minute.step % 15 == 0:
             self._draw_line(minute, rows)
@@ -110,10 +100,10 @@ class Story:
             self._print(f"{'':13}{'estimate':>8}{'90% interval':>14}{'truth':>7}  {scale} flag")
         if minute.step == failure.end:
             self._say("sensor mended", f"{name} works again", colour=34)
-        if not failure.start <= minute.step < failure.end or SOURCES[row.source] != "inferred":
+        if not failure.start <= minute.step < failure.end or row.source != INFERRED:
             return
         estimate, low, high = row.pm25 / 10, row.low / 10, row.high / 10
-        others = statistics.median(other.pm25 for other in rows if SOURCES[other.source] == "measured") / 10
+        others = statistics.median(other.pm25 for other in rows if other.source == MEASURED) / 10
         self._gaps.append(Gap(truth, estimate, low <= truth <= high, self._last[failure.sensor], others))
         if age % ROW_EVERY == ROW_EVERY - 1:
             chart = _chart(estimate, low, high, truth, self._chart_top)
@@ -132,12 +122,9 @@ class Story:
             inside = statistics.fmean(gap.covered for gap in gaps)
             print(f"  {len(gaps)} minutes inferred; the hidden truth was inside the interval in {inside:.0%}")
             print("  Mean error against the hidden truth:")
-            for label, field in (
-                ("odin-agent", 1),
-                ("the neighbours' median", 4),
-                ("the last good value", 3),
-            ):
-                print(f"    {label:<24}{statistics.fmean(abs(gap[field] - gap.truth) for gap in gaps):5.1f}")
+            for label, field in GUESSES.items():
+                error = statistics.fmean(abs(getattr(gap, field) - gap.truth) for gap in gaps)
+                print(f"    {label:<24}{error:5.1f}")
         if self.unseen():
             print(f"  Not shown in this run: {', '.join(self.unseen())}. Try another --seed.")
 
@@ -158,7 +145,7 @@ class Story:
         fitting = max(0, shutil.get_terminal_size().columns - 14) // 6
         cells = (
             _paint(
-                f"{'~' * (SOURCES[row.source] == 'inferred') + str(row.pm25 // 10):>6}",
+                f"{'~' * (row.source == INFERRED) + str(row.pm25 // 10):>6}",
                 LEVEL_COLOURS[row.level],
             )
             for row in rows[:fitting]

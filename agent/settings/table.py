@@ -5,16 +5,10 @@ from collections.abc import Collection, Iterator
 from typing import Any, NoReturn
 
 from agent.errors import UserError
+from agent.words import suggestion
 
 LONGEST_TEXT = 200
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def suggestion(word: str, known: Collection[str]) -> str:
-    import difflib  # only a mistake pays for it
-
-    close = difflib.get_close_matches(word.lower(), known, 1)
-    return f"did you mean {close[0]}?" if close else f"expected one of: {', '.join(known)}"
 
 
 class Table:

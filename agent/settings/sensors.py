@@ -1,10 +1,12 @@
 """The [[sensor]] and [[receiver]] tables of the settings, and the ports that they add up to."""
 
+import json
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from agent.core import MAX_SENSORS
-from agent.settings_table import Table
+from agent.settings.table import Table
 from firmware_bridge.decoder import PROTOCOLS
 from firmware_bridge.links import is_url
 from firmware_bridge.odin import check_columns
@@ -37,14 +39,14 @@ def sensors_and_ports(settings: Table) -> tuple[dict[str, Sensor], tuple[PortSpe
     anywhere: dict[str, str] = {}  # ids that any receiver may hear
     for table in settings.tables("receiver", ("port", *LINE_KEYS), MAX_SENSORS):
         spec = _port(table, PortSpec(table.text("port")))
-        if ports.setdefault(_real(spec.device), spec) is not spec:
+        if ports.setdefault(real_device(spec.device), spec) is not spec:
             table.fail("port", "is the same device as an earlier receiver's")
     for table in settings.tables("sensor", (*SENSOR_KEYS, *LINE_KEYS, *CYCLE_KEYS), MAX_SENSORS):
         sensor = _sensor(table)
         if sensors.setdefault(sensor.name, sensor) is not sensor:
             table.fail("name", f"{sensor.name!r} is already another sensor's")
         if sensor.port:
-            device = _real(sensor.port)
+            device = real_device(sensor.port)
             ports[device] = _join(table, sensor, ports.get(device))
             continue
         for key in table.values.keys() & {*LINE_KEYS, *CYCLE_KEYS}:
@@ -54,7 +56,13 @@ def sensors_and_ports(settings: Table) -> tuple[dict[str, Sensor], tuple[PortSpe
     return sensors, tuple(spec for spec in ports.values() if not (spec.name and sensors[spec.name].ignore))
 
 
-def _real(device: str) -> str:
+def sensor_table(entry: Mapping[str, object]) -> str:
+    """The text of a [[sensor]] table. JSON's strings and numbers are valid TOML."""
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in entry.items())
+    return "\n[[sensor]]\n" + "".join(lines)
+
+
+def real_device(device: str) -> str:
     return device if is_url(device) else os.path.realpath(device)
 
 

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import tomli
 
-from agent import settings_links
-from agent.core import LEVELS, MAX_READING, METHODS, Options
-from agent.core.options import DETECTORS
+from agent.core import DETECTORS, LEVELS, MAX_READING, METHODS, Options
 from agent.errors import UserError
-from agent.settings_sensors import Sensor, sensors_and_ports
-from agent.settings_table import Table
+from agent.settings import links
+from agent.settings.sensors import Sensor, real_device, sensors_and_ports
+from agent.settings.table import Table
 from firmware_bridge.port import PortSpec
 
 SETTINGS_FILE = "odin-agent.toml"
@@ -30,13 +29,22 @@ class Settings(NamedTuple):
     options: Options  # with the levels' breakpoints
     sensors: dict[str, Sensor]  # by name
     ports: tuple[PortSpec, ...]
-    upstream: settings_links.Upstream | None = None
-    mqtt: settings_links.Mqtt | None = None
+    upstream: links.Upstream | None = None
+    mqtt: links.Mqtt | None = None
 
     @property
     def listening(self) -> bool:
         """Whether sensors that are not listed can be heard."""
         return any(not spec.name for spec in self.ports) or bool(self.mqtt and self.mqtt.subscribe)
+
+    def devices(self) -> dict[str, str]:
+        """Every port that is named, those of ignored sensors too, by its real device."""
+        named = [spec.device for spec in self.ports] + [sensor.port for sensor in self.sensors.values()]
+        return {real_device(device): device for device in named if device}
+
+    def senders(self) -> dict[str, Sensor]:
+        """The sensors by what their readings may be labelled with: an id or, before that, a name."""
+        return {sensor.id: sensor for sensor in self.sensors.values() if sensor.id} | self.sensors
 
 
 def default_directory() -> Path:
@@ -99,8 +107,8 @@ def parse(text: str, origin: str = SETTINGS_FILE) -> Settings:
         table.whole("store_limit_mb", 1, 1_000_000) * 1_000_000,
         _options(table),
         *sensors_and_ports(table),
-        settings_links.upstream(table),
-        settings_links.mqtt(table),
+        links.upstream(table),
+        links.mqtt(table),
     )
 
 
