@@ -1,10 +1,16 @@
 """Whether 01/02/2024 is in January or February, from all the dates in a file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from agent.files.model import DAY, HOUR, run_starts
+from agent.errors import UserError
+from agent.files.formats import read_cells
+from agent.files.model import DAY, HOUR, ReadOptions, run_starts
+from agent.files.tables import Context
+from agent.files.text import open_bytes
 from agent.files.times import ORDERS, parse_times
 
 THROUGH_MIDNIGHT = 6 * HOUR  # readings this close on either side of midnight belong to one run
@@ -67,3 +73,41 @@ class DateEvidence:
         return sum(
             day + 1 in days and days[day + 1][0] - last <= THROUGH_MIDNIGHT for day, (_, last) in days.items()
         )
+
+
+class DateOrders:
+    """Settles day and month from a whole file or, where that is not enough, from all the files."""
+
+    def __init__(self, files: Sequence[Path], options: ReadOptions) -> None:
+        self._files, self._options = files, options
+
+    def of(self, path: Path) -> str:
+        own = self._evidence(path)
+        if order := own.order() or (not any(own.only.values()) and len(self._files) > 1 and self._of_all):
+            return order
+        if all(own.only.values()):
+            raise UserError(
+                f"{own.only['dmy']!r} has the day first, but {own.only['mdy']!r} the month: "
+                "correct the dates, or choose with --date-order dmy or --date-order mdy"
+            )
+        raise UserError(
+            f"the date {own.example!r} is ambiguous, and no other date shows whether the day or the month "
+            "comes first: add --date-order dmy or --date-order mdy"
+        )
+
+    @cached_property
+    def _of_all(self) -> str | None:
+        evidence = DateEvidence()
+        for path in self._files:
+            try:
+                evidence.merge(self._evidence(path))
+            except UserError:  # it is reported when that file's turn comes
+                continue
+        return evidence.order()
+
+    def _evidence(self, path: Path) -> DateEvidence:
+        evidence = DateEvidence()
+        with open_bytes(path) as (stream, _):
+            for cells in read_cells(stream, Context(self._options, "", lambda *_: None, lambda _: None)):
+                evidence.add(list(dict.fromkeys(cells.times + (cells.syncs[0] if cells.syncs else []))))
+        return evidence

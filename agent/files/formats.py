@@ -10,8 +10,8 @@ import numpy as np
 
 from agent.errors import UserError
 from agent.files.header import SEPARATORS
-from agent.files.layout import CLOCK
 from agent.files.model import Cells, EmptyFileError, NotSensorFileError
+from agent.files.sample import CLOCK
 from agent.files.tables import Context, join_times, read_delimited, read_json_lines
 from agent.files.text import CONTEXT_CELLS, Block, blocks, split_line
 from agent.files.times import time_kind

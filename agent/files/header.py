@@ -6,8 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from agent.files import headings
-from agent.files.layout import MAPPING_HINT, Table
+from agent.files.layout import MAPPING_HINT
 from agent.files.model import EmptyFileError, NotSensorFileError, ReadOptions
+from agent.files.sample import Sample
 from agent.files.text import split_line
 from agent.files.times import time_kind
 
@@ -41,7 +42,7 @@ def find_header(lines: list[str], options: ReadOptions) -> Header:
         if len(header.cells) > MAX_COLUMNS:
             raise NotSensorFileError(f"more than {MAX_COLUMNS} columns")
         try:
-            if Table(header.cells, below, options).time_columns():
+            if Sample(header.cells, below, options).time_columns():
                 return header
         except NotSensorFileError as error:
             refusal = refusal or error

@@ -1,23 +1,18 @@
-"""Which columns of a table hold the time, the sensor and the readings."""
+"""Which columns of a table hold the sensor and the readings."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from agent.errors import UserError
 from agent.files import headings
-from agent.files.model import NotSensorFileError, ReadOptions
+from agent.files.model import NotSensorFileError
 from agent.files.numbers import UNREADABLE, Numbers
-from agent.files.times import time_kind
+from agent.files.sample import Sample
 from firmware_bridge.odin import DUST_REFUSAL
 
-CLOCK = re.compile(
-    r"\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?\s*(z|utc|[-+][\d:]+)?\s*", re.IGNORECASE
-)
-# These could also be readings, so they count only under a heading such as "Time" or "Hour".
-BARE_CLOCKS = (r"[01]?\d|2[0-4]", r"0|\d{3,4}", r"\d{6}", r"\d\d?([.h]\d\d){1,2}", r"\d\d? ?[ap]\.?m\.?")
 MAPPING_HINT = "name the columns with --time-column, --sensor-column and --value-column"
 
 
@@ -28,6 +23,7 @@ class Layout:
     sensor: int | None = None
     values: dict[str, int] = field(default_factory=dict)  # by the names that Cells.values will have
     others: dict[str, int] = field(default_factory=dict)  # the wanted OTHERS, by name
+    places: dict[str, int] = field(default_factory=dict)  # the columns that say where the sensor is
     frames: bool = False  # the values are Plantower frames in hexadecimal
     odin: bool = False
     only: tuple[int, Callable[[str], bool]] | None = None  # rows count only if this column passes
@@ -40,51 +36,8 @@ class Layout:
         return 1 + max(*self.times, self.sensor or 0, *needed)
 
 
-class Table:
-    """A header and a sample of the rows below it."""
-
-    def __init__(self, header: Sequence[str], rows: Sequence[Sequence[str]], options: ReadOptions) -> None:
-        self.header = [heading.strip() for heading in header]
-        self._keys = [headings.bare(heading) for heading in self.header]
-        self._rows = rows
-        self._options = options
-
-    def time_columns(self) -> list[int]:
-        """Empty if the table has no time."""
-        if self._options.time_columns:
-            return [self._position(name) for name in self._options.time_columns]
-        if set(headings.CALENDAR[:3]) <= set(self._keys):
-            parts = [self._keys.index(part) for part in headings.CALENDAR if part in self._keys]
-            return parts if len(parts) > 3 else [*parts, *self._clock(parts[-1], parts)]
-        kinds = {at: kind for at in range(len(self.header)) if (kind := self._time_kind(at))}
-        if not kinds:
-            return []
-        best = min(kinds, key=lambda at: self._time_rank(at, kinds[at]))
-        whole_days = kinds[best] == "days" and all(map(str.isdecimal, self._filled(best)[:5]))
-        if whole_days and self._clock(best, list(kinds)):
-            raise NotSensorFileError(f"{self.header[best]!r} holds day numbers: format the column as dates")
-        if kinds[best] != "date":
-            return [best]
-        return [best, *self._clock(best, list(kinds))]
-
-    def _clock(self, date: int, taken: list[int]) -> list[int]:
-        """The column, if any, with the time of day that goes with `date`."""
-        among = [at for at in range(len(self.header)) if at not in taken]
-        if "ampm" in self._keys:
-            raise NotSensorFileError("AM and PM have a column of their own: write the time as in 18:00")
-        if clocks := [at for at in among if any(map(CLOCK.fullmatch, self._filled(at)[:5]))]:
-            return [min(clocks, key=lambda at: (at < date, abs(at - date)))]
-        if sum(bool(CLOCK.fullmatch(heading)) for heading in self.header) > 1:
-            raise NotSensorFileError("the times of day run across the table: give each time a row of its own")
-        found = [at for at in among if self._keys[at] in headings.CLOCKS and self._filled(at)]
-        if not found:
-            return []
-        rows = (row for row in self._rows if len(row) > max(date, found[0]) and re.search(r"\d", row[date]))
-        cells = [cell for row in rows if (cell := row[found[0]].strip().lower())[:1].isdecimal()]
-        if len(found) == 1 and any(all(re.fullmatch(form, cell) for cell in cells) for form in BARE_CLOCKS):
-            return found if cells else []
-        named = " and ".join(repr(self.header[at]) for at in found)
-        raise NotSensorFileError(f"cannot read the time of day under {named}: write it as in 18:00")
+class Table(Sample):
+    """A sample whose other columns are told apart too."""
 
     def layout(self, lone_name: str) -> Layout:
         """`lone_name` names the sensor if the table holds one and does not say which."""
@@ -98,7 +51,6 @@ class Table:
         rest = [at for at in range(len(self.header)) if at not in times and at != quantity]
         values = self._named_values(rest)
         layout.sensor = self._sensor_column(rest, values, times)
-        self._refuse_shared_names(layout.sensor, times)
         rest = [at for at in rest if at != layout.sensor]
         if self._is_purpleair() and not self._options.value_columns:
             channels = {"": "pm25atm", "-b": "pm25atmb"}  # two lasers, which fail separately
@@ -117,6 +69,10 @@ class Table:
         if layout.sensor is None or (self._options.sensor and not self._options.sensor_column):
             self._require_one_sensor(layout.sensor)
             layout.sensor, layout.values = None, {lone_name + end: at for end, at in layout.values.items()}
+        elif not self._options.sensor_column:
+            layout.places = {
+                self._keys[at]: at for at in rest if self._keys[at] in (*headings.PLACES, "gateway")
+            }
         layout.frames = self._keys[min(layout.values.values())] == "hex"
         if len(layout.values) == 1:
             found = {headings.other_quantity(self.header[at]): at for at in reversed(rest)}
@@ -213,34 +169,8 @@ class Table:
                 return at
         return None
 
-    def _refuse_shared_names(self, sensor: int | None, times: list[int]) -> None:
-        """Sensor A of one site and sensor A of another must not be averaged."""
-        if sensor is None or self._options.sensor_column:
-            return
-        places = (*headings.PLACES, "gateway")  # the last is a column of the hub's export
-        for at in (at for at, name in enumerate(self._keys) if name in places and at != sensor):
-            seen: dict[tuple[str, ...], str] = {}
-            for row in (row for row in self._rows if len(row) > max(at, sensor, *times) and row[at].strip()):
-                place, name = row[at].strip(), row[sensor].strip()
-                if name and (first := seen.setdefault((name, *(row[t] for t in times)), place)) != place:
-                    raise UserError(
-                        f"the sensor {name!r} is at both {first!r} and {place!r} at one time: give each "
-                        "its own name, or choose the column of names with --sensor-column"
-                    )
-
     def _is_purpleair(self) -> bool:
         return {"pm25atm", "macaddress"} <= set(self._keys)
-
-    def _position(self, name: str) -> int:
-        for matches in (name.__eq__, lambda heading: headings.key(heading) == headings.key(name)):
-            if found := [at for at, heading in enumerate(self.header) if matches(heading)]:
-                return found[0]
-        if name.isdecimal() and 1 <= int(name) <= len(self.header):
-            return int(name) - 1
-        raise NotSensorFileError(f"no column {name!r} among {', '.join(self.header)[:300]}")
-
-    def _filled(self, at: int) -> list[str]:
-        return [cell for row in self._rows if at < len(row) and (cell := row[at].strip())]
 
     def _numeric(self, among: list[int]) -> list[int]:
         return [at for at in among if not self._is_something_else(at) and not self._is_text(at)]
@@ -257,19 +187,3 @@ class Table:
     def _is_decimal(self, at: int) -> bool:
         """Whether a column headed "station" holds the station's readings, and not its name."""
         return any(re.fullmatch(r"\d+[.,]\d*[1-9]", cell) for cell in self._filled(at))
-
-    def _time_kind(self, at: int) -> str:
-        kinds = set(map(time_kind, {row[at] for row in self._rows[:20] if at < len(row)}))
-        # Bare numbers are times only under a heading that says so.
-        named = headings.is_time(self.header[at]) or "time" in self._keys[at]
-        allowed = ("zoned", "datetime", "date", "count", "days")[: 5 if named else 3]
-        return next((kind for kind in allowed if kind in kinds), "")
-
-    def _holds_days(self, at: int) -> bool:
-        """Whether the rows are calendar days, which no zone may move. One bare date may be just midnight."""
-        cells = {cell for cell in self._filled(at) if time_kind(cell)}
-        return len(cells) > 1 and all(time_kind(cell) == "date" for cell in cells)
-
-    def _time_rank(self, at: int, kind: str) -> tuple[bool, bool, bool]:
-        exact = kind in ("zoned", "count") or headings.says_utc(self.header[at])
-        return not headings.is_time(self.header[at]), not exact, kind == "date"

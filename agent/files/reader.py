@@ -1,62 +1,25 @@
 """Files and folders to a Recording."""
 
-import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from agent.errors import UserError
 from agent.files import clocks
-from agent.files.date_order import DateEvidence
+from agent.files.date_order import DateOrders
 from agent.files.formats import name_from_path, read_cells
 from agent.files.model import Array, Cells, EmptyFileError, NotSensorFileError, ReadOptions
 from agent.files.numbers import UNDECIDED, UNREADABLE, Numbers
 from agent.files.odin_rows import OdinRows
+from agent.files.places import Places
 from agent.files.recording import Parsed, Recording
 from agent.files.tables import Context
 from agent.files.text import open_bytes
 from agent.files.times import ORDERS, Times, parse_times, time_kind
 from agent.progress import Progress
-
-RESULTS = (b"time,sensor,pm25,level,source,", b"time,since,sensor,kind,")  # how our own CSV files begin
-NOT_FOR_US = ("System Volume Information", "$RECYCLE.BIN", "__MACOSX", "lost+found")
-
-
-def list_files(paths: Iterable[Path]) -> dict[Path, bool]:
-    """Every file, once, and whether it was named itself. Folders give all below them but hidden files."""
-    found: dict[tuple[int, int], tuple[Path, bool]] = {}
-    for path in paths:
-        if not path.exists():
-            raise UserError(f"{path}: no such file or folder")
-        if not path.is_dir() and not path.is_file():
-            raise UserError(f"{path} is a pipe or device: save its content to a file first")
-        for file in _walk(path) if path.is_dir() else [path]:
-            status = file.stat()
-            if file is path or (status.st_dev, status.st_ino) not in found:
-                found[status.st_dev, status.st_ino] = file, file is path
-    return dict(sorted(found.values()))
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in NOT_FOR_US]
-        paths = (Path(parent, name) for name in files if not name.startswith("."))
-        yield from (path for path in paths if path.is_file() and not _is_result(path))
-
-
-def _is_result(path: Path) -> bool:
-    """An earlier run's output, lying in the folder of its inputs."""
-    with open_bytes(path) as (stream, _):
-        start = stream.read(500)
-    return start.startswith(RESULTS) or (
-        start.startswith(b'{"time":"') and b'Z","sensor":"' in start and b'"level"' in start
-    )
 
 
 def read_files(
@@ -64,18 +27,19 @@ def read_files(
 ) -> Recording:
     """Read what `list_files` found. Readings that do not fit in memory wait in the folder `scratch`."""
     recording = Recording(options, scratch)
-    dates, odin = _DateOrders(list(files), options), OdinRows(recording)
+    dates, odin, places = DateOrders(list(files), options), OdinRows(recording), Places(recording)
     try:
         with Progress("reading", sum(path.stat().st_size for path in files), progress) as bar:
             for path, named in files.items():
                 try:
-                    _File(path, recording, dates, odin).read(bar.advance)
+                    _File(path, recording, dates, odin, places).read(bar.advance)
                     recording.report.files += 1
                 except UserError as error:
                     message = str(error) if str(error).startswith(str(path)) else f"{path}: {error}"
                     if not isinstance(error, EmptyFileError if named else NotSensorFileError):
                         raise UserError(message) from None
                     recording.report.passed_over.append(message)
+        places.check()
         odin.release()
         recording.report.readings = recording.spool.count
         _note_lookalikes(recording)
@@ -102,49 +66,14 @@ def _listed(files: Sequence[Path]) -> str:
     return str(files[0]) if len(files) == 1 else f"{len(files)} files" if files else "an empty folder"
 
 
-class _DateOrders:
-    """Settles day and month from a whole file or, where that is not enough, from all the files."""
-
-    def __init__(self, files: Sequence[Path], options: ReadOptions) -> None:
-        self._files, self._options = files, options
-
-    def of(self, path: Path) -> str:
-        own = self._evidence(path)
-        if order := own.order() or (not any(own.only.values()) and len(self._files) > 1 and self._of_all):
-            return order
-        if all(own.only.values()):
-            raise UserError(
-                f"{own.only['dmy']!r} has the day first, but {own.only['mdy']!r} the month: "
-                "correct the dates, or choose with --date-order dmy or --date-order mdy"
-            )
-        raise UserError(
-            f"the date {own.example!r} is ambiguous, and no other date shows whether the day or the month "
-            "comes first: add --date-order dmy or --date-order mdy"
-        )
-
-    @cached_property
-    def _of_all(self) -> str | None:
-        evidence = DateEvidence()
-        for path in self._files:
-            try:
-                evidence.merge(self._evidence(path))
-            except UserError:  # it is reported when that file's turn comes
-                continue
-        return evidence.order()
-
-    def _evidence(self, path: Path) -> DateEvidence:
-        evidence = DateEvidence()
-        with open_bytes(path) as (stream, _):
-            for cells in read_cells(stream, Context(self._options, "", lambda *_: None, lambda _: None)):
-                evidence.add(list(dict.fromkeys(cells.times + (cells.syncs[0] if cells.syncs else []))))
-        return evidence
-
-
 class _File:
     """Parses one file's cells into the recording."""
 
-    def __init__(self, path: Path, recording: Recording, dates: _DateOrders, odin: OdinRows) -> None:
-        self._path, self._recording, self._dates, self._odin = path, recording, dates, odin
+    def __init__(
+        self, path: Path, recording: Recording, dates: DateOrders, odin: OdinRows, places: Places
+    ) -> None:
+        self._path, self._recording = path, recording
+        self._dates, self._odin, self._places = dates, odin, places
         self._order = recording.options.date_order
         self._skip = partial(recording.report.skip, path)
         self._numbers, self._other_numbers = Numbers(), Numbers()
@@ -163,7 +92,8 @@ class _File:
             for cells in read_cells(stream, context):
                 if len(cells.lines):
                     self._add(cells)
-                advance(-done + (done := position()))
+                advance(position() - done)
+                done = position()
         self._recording.end_file(self._path)
         remarks = sorted(self._with_text - self._with_numbers)
         self._ignored.update(dict.fromkeys(remarks))
@@ -183,6 +113,7 @@ class _File:
         sensors = self._sensors(cells, keep)
         rows = Parsed(cells.lines, times.time, sensors, values, self._others(cells))
         keep &= sensors[:, 0] >= 0
+        self._places.add(cells.places, rows, keep)
         zoned = times.zoned | cells.utc
         if cells.utc and time_kind(cells.times[0]) == "date":
             self._recording.report.note("Dates with no time of day keep their day, at 00:00 UTC.")

@@ -95,21 +95,27 @@ def _json_rows(block: Block, skip: Skip) -> dict[tuple[str, ...], tuple[list[int
 
 
 def _cells(table: Columns, layout: Layout) -> Cells:
-    values = {name: table.column(at) for name, at in layout.values.items()}
+    lines, column = table.lines, table.column
+    if layout.only:
+        at, passes = layout.only
+        keep = list(map(functools.cache(passes), table.column(at)))
+        lines = lines[np.array(keep, bool)]
+
+        def column(position: int) -> list[str]:
+            return list(compress(table.column(position), keep))
+
+    values, others, places = (
+        {name: column(at) for name, at in named.items()}
+        for named in (layout.values, layout.others, layout.places)
+    )
     if layout.frames:
         values = {name: list(map(_frame_value, cells)) for name, cells in values.items()}
-    others = {name: table.column(at) for name, at in layout.others.items()}
-    times = join_times([table.column(at) for at in layout.times])
-    sensors = None if layout.sensor is None else table.column(layout.sensor)
-    lines = table.lines
-    if layout.only:
-        keep = list(map(functools.cache(layout.only[1]), table.column(layout.only[0])))
-        values = {name: list(compress(cells, keep)) for name, cells in values.items()}
-        others = {name: list(compress(cells, keep)) for name, cells in others.items()}
-        times, lines = list(compress(times, keep)), lines[np.array(keep, bool)]
-        sensors = sensors and list(compress(sensors, keep))
+    times = join_times(list(map(column, layout.times)))
+    sensors = None if layout.sensor is None else column(layout.sensor)
     context = table.cells[:CONTEXT_CELLS]
-    return Cells(lines, times, sensors, values, context, layout.utc, layout.odin, others=others)
+    return Cells(
+        lines, times, sensors, values, context, layout.utc, layout.odin, others=others, places=places
+    )
 
 
 def join_times(parts: list[list[str]]) -> list[str]:

@@ -182,7 +182,8 @@ def test_an_input_is_never_overwritten(write):
 def test_an_earlier_output_in_the_folder_is_no_input(write, name):
     folder = write("in/a.csv", [HEADER, *town(5)]).parent
     write("in/.hidden.csv", f"time,z\n{iso(START)},1\n")
-    first, second = (agent("replay", folder, "-o", folder / name) for _ in range(2))
+    outputs = "-o", folder / name, "--history", folder / f"history-{name}"
+    first, second = (agent("replay", folder, *outputs) for _ in range(2))
     assert "4 sensors from 1 file" in first.stdout
     assert (second.stdout, second.stderr) == (first.stdout, "")
 
@@ -207,8 +208,14 @@ def test_a_terminal_shows_progress(write, tmp_path):
     assert b"filling [" in shown
 
 
-def test_two_gateways_sensors_of_one_name_are_not_averaged(tmp_path):
-    lines = [f"2024-07-20T10:0{minute}:00Z,{gateway},roof,12" for minute in range(5) for gateway in "AB"]
-    (tmp_path / "hub.csv").write_text("\n".join(["time,gateway,sensor,pm25", *lines]))
-    done = agent("replay", tmp_path / "hub.csv", "--output", tmp_path / "out.csv")
-    assert done.returncode == 2 and "'roof' is at both 'A' and 'B'" in done.stderr
+@pytest.mark.parametrize("heading", ["gateway", "Site"])
+def test_two_sensors_of_one_name_are_not_averaged_but_one_may_move(write, replay, small_chunks, heading):
+    def visit(place, minutes):
+        return [f"{iso(START + 60 * minute)},{place},roof,12" for minute in minutes]
+
+    header, here = f"time,{heading},sensor,pm25", visit("A", [*range(300), *range(400, 500)])
+    assert len(replay(write("moved.csv", [header, *here, *visit("B", range(300, 400))])).measured) == 500
+    there = visit("B", range(450, 600))
+    for files in ([[*here, *there]], [here, there]):
+        outcome = replay(*(write(f"{number}.csv", [header, *rows]) for number, rows in enumerate(files)))
+        assert outcome.code == 2 and "'roof' is at both 'A' and 'B'" in outcome.said
