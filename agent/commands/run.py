@@ -3,6 +3,7 @@
 import argparse
 import logging
 import signal
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -72,8 +73,12 @@ def run(args: argparse.Namespace) -> int:
 def _mqtt_link(directory: Path, chosen: settings.Settings, clock: SystemClock) -> "Link | None":
     if not chosen.mqtt:
         return None
+    if not chosen.mqtt.address.tls:
+        # paho loads OpenSSL, 5 MB, if it can, and does without if it cannot. Uploads have their own process.
+        for module in ("ssl", "_hashlib"):
+            sys.modules.setdefault(module, None)  # type: ignore[arg-type]
     try:
-        from agent.mqtt.link import Link  # only if asked for: it brings in TLS, which is large
+        from agent.mqtt.link import Link
     except ImportError:
         raise UserError("[mqtt] in the settings needs paho-mqtt 2: pip install 'odin-agent[mqtt]'") from None
     return Link(directory, chosen, chosen.mqtt, clock)

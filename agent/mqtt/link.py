@@ -11,6 +11,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from agent.credentials import keep_private, tls_context
 from agent.errors import UserError
 from agent.live.clock import Clock
 from agent.mqtt.intake import MOST_WAITING, Intake
@@ -18,8 +19,6 @@ from agent.mqtt.topics import Topics
 from agent.settings import Settings
 from agent.settings.links import Mqtt
 from agent.store import Block, Entry
-from agent.upstream.client import tls_context
-from agent.upstream.keys import keep_private
 from firmware_bridge.reading import Reading
 
 LONGEST_RETRY = 60
@@ -50,7 +49,7 @@ class Link:
         if mqtt.username:
             client.username_pw_set(mqtt.username, _password(directory, mqtt))
         if mqtt.address.tls:
-            client.tls_set_context(tls_context(mqtt.address, directory))
+            client.tls_set_context(tls_context(directory, mqtt.address.ca_file))
 
     def start(self) -> None:
         self.client.connect_async(self.mqtt.address.host, self.mqtt.address.port)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent import __version__
+from agent.credentials import tls_context
 from agent.errors import UserError
 from agent.settings.links import Address
 from agent.upstream.messages import CONTENT_TYPE
@@ -41,7 +42,7 @@ class Client:
         self.connection = http.client.HTTPConnection(address.host, address.port, TIMEOUT)
         if address.tls:
             self.connection = http.client.HTTPSConnection(
-                address.host, address.port, timeout=TIMEOUT, context=tls_context(address, directory)
+                address.host, address.port, timeout=TIMEOUT, context=tls_context(directory, address.ca_file)
             )
 
     def close(self) -> None:
@@ -91,14 +92,6 @@ class Client:
         finally:
             if not reusable:
                 self.close()
-
-
-def tls_context(address: Address, directory: Path) -> ssl.SSLContext:
-    authority = directory / address.ca_file if address.ca_file else None
-    try:
-        return ssl.create_default_context(cafile=authority)
-    except OSError as error:
-        raise UserError(f"ca_file {authority} is not a readable PEM certificate: {_cause(error)}") from None
 
 
 def _refusal(response: http.client.HTTPResponse, answer: bytes) -> UploadError:

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import os
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent.credentials import keep_private
 from agent.errors import UserError
 
 FORMAT = 1
@@ -79,13 +79,6 @@ def load_key(directory: Path) -> Key:
         raise UserError(f"there is no {KEY_FILE} in {directory}: {remedy}")
     keep_private(path)
     return read_key(path)
-
-
-def keep_private(path: Path) -> None:
-    """A secret that was copied into place by hand is often readable by all."""
-    with suppress(OSError):
-        if path.stat().st_mode & 0o077:
-            path.chmod(0o600)
 
 
 def install_key(directory: Path, key: Key) -> None:

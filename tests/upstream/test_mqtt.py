@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -211,6 +212,7 @@ def test_run_outlasts_a_broker_that_is_late_and_then_restarted(broker, tmp_path)
                     )
 
                 wait_for(relayed)
+                assert "libcrypto" not in Path(f"/proc/{process.pid}/maps").read_text()
                 assert "homeassistant/sensor/odin_one/a_pm25/config" in client.heard
                 assert "MQTT" not in command("status", "--dir", tmp_path)[1]
                 if value == 22:
