@@ -3,11 +3,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from agent.store import Entry
-from odin_plots import NARROW, Place, Spell, png, positions_plot, sensor_plot, spells, svg, transitions_plot
+from odin_plots import NARROW, Place, png, positions_plot, sensor_plot, svg, transitions_plot
 
 
 def rows(count):
@@ -67,7 +65,7 @@ def test_the_strip_of_levels_follows_the_breakpoints_that_made_the_rows():
 def test_a_few_rows_or_only_empty_ones_can_be_drawn(count):
     times, results = rows(count)
     for each in (results, np.tile(np.array([-1, -1, 0, -1, -1, -1, 0]), (count, 1))):
-        assert png(sensor_plot(times, each), 1).startswith(b"\x89PNG")
+        assert png(sensor_plot(times, each)).startswith(b"\x89PNG")
 
 
 @pytest.mark.filterwarnings("error")
@@ -84,26 +82,12 @@ def test_positions_keep_their_shape_across_the_date_line():
     assert east[0] - west[0] == pytest.approx(north[1] - west[1], rel=0.01)
 
 
-@given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 20), st.integers(0, 3)), min_size=1))
-def test_spells_are_what_amending_each_step_gives(changes):
-    events, models = [], [0]
-    for wait, reach, model in changes:
-        models += models[-1:] * wait
-        since = max(len(models) - 1 - reach, 0)
-        events.append(Entry(len(models) - 1, since, "a", "repair", model, models[-1]))
-        models[since:] = [model] * (len(models) - since)
-    assert [s.model for s in spells(events, 0, len(models)) for _ in range(s.start, s.stop)] == models
-
-
 def test_transitions_are_counted_in_each_direction():
-    history = [Spell(model, n, n + 1) for n, model in enumerate([4, 7, 4, 7, 4, 7, 9, 4])]
-    assert sorted(text for text in texts(transitions_plot(history)) if "×" in text) == [
-        "1×",
-        "1×",
-        "2×",
-        "3×",
-    ]
-    assert texts(transitions_plot(history[:1])) == ["No change of model in this period"]
+    found = texts(transitions_plot(np.array([-1, 4, 4, 7, 4, -1, 7, 4, 7, 9, 9, 4])))
+    assert sorted(text for text in found if "×" in text) == ["1×", "1×", "2×", "3×"]
+    assert [text for text in found if "%" in text] == ["50%", "30%", "20%"]
+    for column in ([], [-1, 4, 4]):
+        assert texts(transitions_plot(np.array(column, int))) == ["No change of model in this period"]
 
 
 def test_threads_draw_the_same_as_one():

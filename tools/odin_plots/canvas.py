@@ -50,8 +50,8 @@ def plain(text: str, longest: int = 40) -> str:
     return "".join(char if char.isprintable() else "\ufffd" for char in short).replace("$", r"\$")
 
 
-def png(figure: Figure, scale: float = 2) -> bytes:
-    return _save(figure, format="png", dpi=DPI * scale)
+def png(figure: Figure) -> bytes:
+    return _save(figure, format="png", dpi=2 * DPI)
 
 
 def svg(figure: Figure, title: str = "") -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import UTC
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,18 +10,16 @@ from matplotlib.collections import PolyCollection
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
 from agent.core import COLUMNS, LEVELS, MAX_READING, SOURCES
+from agent.output import Array
 from agent.store import Entry
 from odin_plots import colours
 from odin_plots.canvas import FONT, WIDE, canvas, notice, panel
 
-Array = NDArray[Any]
-
 DAY = 86400  # matplotlib counts time in days since 1970
 LEFT, RIGHT = 40, 14
-MARKS = (("drift", "v", colours.DRIFT, 1.3), ("repair", "D", colours.REPAIR, 1.85))
+MARKS = (("drift", "v", 7, colours.DRIFT, 1.3), ("repair", "D", 5.5, colours.REPAIR, 1.85))
 TICKS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
 ROUND_TICKS = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
 
@@ -52,12 +49,7 @@ def sensor_plot(
     band = panel(figure, LEFT, 26, RIGHT, figure.bbox.height - 72)
     _draw_values(values, pixels, columns, breakpoints)
     _draw_models(band, pixels, columns["model"])
-    for kind, marker, colour, height in MARKS:
-        marked = np.array([event.time for event in events if event.kind == kind], np.int64)
-        marked = marked[(marked >= start) & (marked <= stop)]
-        x = marked[np.unique(pixels.of(marked) // 3, return_index=True)[1]] / DAY
-        style: dict[str, Any] = {"marker": marker, "ms": 7 if kind == "drift" else 5.5, "color": colour}
-        band.plot(x, np.full(len(x), height), ls="", mew=0, label=kind.title(), clip_on=False, **style)
+    _draw_events(band, pixels, [event for event in events if start <= event.time <= stop])
     locator = AutoDateLocator(UTC, minticks=2 if narrow else 4, maxticks=5 if narrow else 11)  # type: ignore[no-untyped-call]
     labels = ConciseDateFormatter(locator, UTC, TICKS, zero_formats=ROUND_TICKS, show_offset=False)  # type: ignore[no-untyped-call]
     band.xaxis.set(major_locator=locator, major_formatter=labels)
@@ -98,6 +90,7 @@ class _Pixels:
         return np.fmin.reduceat(values, self.firsts), np.fmax.reduceat(values, self.firsts)
 
     def broken(self, values: Array) -> Array:
+        """With NaN at each gap, which ends a line."""
         return np.insert(values.astype(float), self.gaps, np.nan, axis=0)
 
 
@@ -112,12 +105,12 @@ def _draw_values(axes: Axes, pixels: _Pixels, columns: dict[str, Array], breakpo
         alone = known[1:-1] & ~known[:-2] & ~known[2:]  # a line cannot show a single point
         axes.plot(x[alone], pairs[alone, 1], ls="", marker="o", ms=2.6, mew=0, color=colour, zorder=layer)
         top = np.fmax.reduce(pairs[:, 1], initial=top)
-    low = pixels.broken(pixels.extremes(columns["low"], wanted)[0])
-    high = pixels.broken(pixels.extremes(columns["high"], wanted)[1])
+    inferred = columns["source"] == SOURCES.index("inferred")
+    low = pixels.broken(pixels.extremes(columns["low"], inferred)[0])
+    high = pixels.broken(pixels.extremes(columns["high"], inferred)[1])
     axes.fill_between(x, low, high, color=colours.INTERVAL, lw=1, label="90% interval")
-    top = 1.05 * min(
-        np.fmax.reduce(high, initial=top), 1.5 * top
-    )  # a wide interval must not flatten the rest
+    # A wide interval must not flatten the rest.
+    top = 1.05 * min(np.fmax.reduce(high, initial=top), 1.5 * top)
     edges = np.minimum([0, *_level_edges(columns, breakpoints), top], top)
     strip = [[(1.003, a), (1.003, b), (1.02, b), (1.02, a)] for a, b in pairwise(edges)]
     place = axes.get_yaxis_transform()
@@ -126,8 +119,13 @@ def _draw_values(axes: Axes, pixels: _Pixels, columns: dict[str, Array], breakpo
     axes.set(ylim=(0, top), xticks=[])
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", color=colours.RULE, lw=1)
+    _margin_label(axes, "µg/m³", 1, 10)
+
+
+def _margin_label(axes: Axes, text: str, side: int, rise: int) -> None:
+    """In the left margin, `rise` pixels above the bottom (0) or the top (1) of the axes."""
     axes.annotate(
-        "µg/m³", (0, 1), (2 - LEFT, 10), "axes fraction", "offset points", size=FONT, c=colours.MUTED
+        text, (0, side), (1 - LEFT, rise), "axes fraction", "offset points", size=FONT, c=colours.MUTED
     )
 
 
@@ -146,9 +144,8 @@ def _draw_models(axes: Axes, pixels: _Pixels, models: Array) -> None:
     firsts = np.union1d(np.flatnonzero(np.diff(shown, prepend=-2)), pixels.gaps)
     lasts = np.append(firsts[1:], len(shown)) - 1
     boxes, fills = [], []
-    for model, begin, end in zip(
-        shown[firsts].tolist(), pixels.begin[firsts], pixels.end[lasts], strict=True
-    ):
+    spells = zip(shown[firsts].tolist(), pixels.begin[firsts], pixels.end[lasts], strict=True)
+    for model, begin, end in spells:
         if model >= 0:
             left, right = (begin - pixels.step / 2) / DAY, (end + pixels.step / 2) / DAY
             boxes.append([(left, 0), (left, 1), (right, 1), (right, 0)])
@@ -159,6 +156,12 @@ def _draw_models(axes: Axes, pixels: _Pixels, models: Array) -> None:
     edges = ["white"] if len(boxes) < len(shown) / 10 else fills  # two models may share a colour
     axes.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors=edges, lw=0.6), autolim=False)
     axes.set(ylim=(0, 2.1), yticks=[])
-    axes.annotate(
-        "Model", (0, 0), (1 - LEFT, 7), "axes fraction", "offset points", size=FONT, c=colours.MUTED
-    )
+    _margin_label(axes, "Model", 0, 7)
+
+
+def _draw_events(axes: Axes, pixels: _Pixels, events: Sequence[Entry]) -> None:
+    for kind, marker, size, colour, height in MARKS:
+        times = np.array([event.time for event in events if event.kind == kind], np.int64)
+        x = times[np.unique(pixels.of(times) // 3, return_index=True)[1]] / DAY  # one in three pixels
+        y = np.full(len(x), height)
+        axes.plot(x, y, marker, ms=size, mew=0, color=colour, label=kind.title(), clip_on=False)

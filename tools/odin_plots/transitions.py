@@ -2,15 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
-from agent.store import AMENDING, Entry
+from agent.output import Array
 from odin_plots import colours
 from odin_plots.canvas import FONT, NARROW, canvas, notice, panel
 
@@ -18,35 +16,16 @@ MOST_MODELS, MOST_ARROWS = 8, 20
 BEND = 0.18
 
 
-class Spell(NamedTuple):
-    """A stretch of time under one model."""
+def transitions_plot(active: Array, width: int = NARROW) -> Figure:
+    """A circle for each model, sized by its share of the rows, and an arrow for each change, counted.
 
-    model: int
-    start: int
-    stop: int
-
-
-def spells(events: Iterable[Entry], start: int, stop: int) -> list[Spell]:
-    """One learner's models for one sensor from `start` to `stop`. `events` are in the order written."""
-    changes: list[tuple[int, int]] = []
-    for event in events:
-        if event.kind in AMENDING:
-            if not changes and event.previous >= 0:
-                changes.append((start, event.previous))
-            while changes and changes[-1][0] >= event.since:
-                changes.pop()
-            if not changes or changes[-1][1] != event.model:
-                changes.append((event.since, event.model))
-    bounded = pairwise([*changes, (stop, -1)])
-    found = (Spell(model, max(since, start), min(until, stop)) for (since, model), (until, _) in bounded)
-    return [spell for spell in found if spell.start < spell.stop]
-
-
-def transitions_plot(history: Sequence[Spell], width: int = NARROW) -> Figure:
-    """A circle for each model, sized by its share of the time, and an arrow for each change, counted."""
-    time: Counter[int] = Counter()
-    for spell in history:
-        time[spell.model] += spell.stop - spell.start
+    `active` is one sensor's `model` column.
+    """
+    active = active[active >= 0]
+    firsts = np.flatnonzero(np.diff(active, prepend=-1))
+    turns, time = active[firsts].tolist(), Counter[int]()
+    for model, rows in zip(turns, np.diff(firsts, append=len(active)).tolist(), strict=True):
+        time[model] += rows
     if len(time) < 2:
         return notice(width, "No change of model in this period")
     models = sorted(model for model, _ in time.most_common(MOST_MODELS))
@@ -59,11 +38,7 @@ def transitions_plot(history: Sequence[Spell], width: int = NARROW) -> Figure:
     ring = middle + np.column_stack([np.cos(angles), np.sin(angles)]) * (middle - 46)
     centres = dict(zip(models, ring, strict=True))
     radii = {model: 19 + 15 * math.sqrt(time[model] / time.total()) for model in models}
-    changes = Counter(
-        (before.model, after.model)
-        for before, after in pairwise(history)
-        if before.stop == after.start and before.model in radii and after.model in radii
-    )
+    changes = Counter(pair for pair in pairwise(turns) if set(pair) <= set(models))
     for (before, after), count in changes.most_common(MOST_ARROWS):
         (x1, y1), (x2, y2) = centres[before], centres[after]
         arrow = FancyArrowPatch(

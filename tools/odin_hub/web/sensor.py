@@ -14,9 +14,8 @@ from agent.store.block import MODEL, PM25, SOURCE
 from odin_hub import queries, schema
 from odin_hub.log import Log
 from odin_hub.web.common import READERS_ONLY, TheHub
-from odin_hub.web.fleet import STALE
 from odin_hub.web.render import picture, render
-from odin_plots import NARROW, WIDE, Spell, sensor_plot, svg, transitions_plot
+from odin_plots import NARROW, WIDE, sensor_plot, svg, transitions_plot
 
 DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 LAST_TIME = 250_000_000_000  # inside the year 9999, where the calendar ends
@@ -46,7 +45,8 @@ def _period(
         if not (found := queries.sensors(connection, hub.now, schema.sensors.c.id == number)):
             raise HTTPException(404, "the hub has no such sensor")
         sensor, events = found[0], schema.events.c
-        stop = until if until is not None else max(sensor.latest.time + 1, 0) if sensor.latest else hub.now
+        if (stop := until) is None:
+            stop = max(sensor.latest.time + 1, 0) if sensor.latest else hub.now
         start = stop - DAYS[span] * 86400
         about = events.sensor.in_([sensor.name, ""]), events.time >= start, events.time < stop
         entries = Log(connection, sensor.gateway_id).history(*about)
@@ -65,12 +65,11 @@ def page(hub: TheHub, period: ThePeriod) -> Response:
         "sensor.html",
         **period._asdict(),
         now=hub.now,
-        stale=hub.now - STALE,
         spans=DAYS,
-        transitions=Markup(svg(transitions_plot(_spells(period)), "Which model followed which")),
+        transitions=Markup(svg(transitions_plot(period.results[:, MODEL]), "Which model followed which")),
         shares=dict(zip(SOURCES, (100 * counts / max(counts.sum(), 1)).tolist(), strict=True)),
         mean_and_peak=(values.mean(), values.max()) if len(values) else None,
-        recent=sorted(period.events, key=lambda entry: entry.time)[: -MOST_EVENTS - 1 : -1],
+        recent=sorted(period.events, key=lambda entry: entry.time)[::-1][:MOST_EVENTS],
     )
 
 
@@ -79,13 +78,3 @@ def values(period: ThePeriod, narrow: bool = False) -> Response:
     start = int(period.times[0]) if len(period.times) else period.start  # a young sensor fills the width
     width, span = NARROW if narrow else WIDE, (start, period.stop)
     return picture(sensor_plot(period.times, period.results, period.events, width=width, span=span))
-
-
-def _spells(period: Period) -> list[Spell]:
-    """From the `model` column, which is the history with its repairs applied."""
-    known = period.results[:, MODEL] >= 0
-    times, active = period.times[known], period.results[:, MODEL][known]
-    firsts = np.flatnonzero(np.diff(active, prepend=-1))
-    starts = times[firsts].tolist()
-    stops = [*starts[1:], *(times[-1:] + 1).tolist()]
-    return list(map(Spell, active[firsts].tolist(), starts, stops))
