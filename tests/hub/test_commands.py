@@ -48,6 +48,15 @@ def test_a_gateway_is_added_only_together_with_its_key_file(hub, tmp_path):
     assert code == 2 and "rotate" in errors and not (tmp_path / "again.key").exists()
 
 
+@pytest.mark.parametrize("address", ["https://me:hunter2@hub.example", "https://hub.example:99999", "hub"])
+def test_an_address_that_the_gateway_would_refuse_goes_in_no_key(tmp_path, monkeypatch, capsys, address):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit):
+        main(["add-gateway", "north", "--output", "north.key", "--url", address])
+    errors = capsys.readouterr().err
+    assert "url must" in errors and "hunter2" not in errors and not list(tmp_path.iterdir())
+
+
 def test_the_old_key_ends_when_the_rotated_one_is_first_used(hub, make, tmp_path):
     old = hub.gateway("north")
     assert hub.run("rotate", "north", "--output", tmp_path / "new.key")[0] == 0

@@ -71,6 +71,7 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         "postgresql://me:hunter2@/hub?host={}&colour=red",
         "mysql://me:hunter2@localhost/hub",
         "host=localhost password=hunter2",
+        "~no-such-user/hub.sqlite",
     ],
 )
 def test_a_bad_address_gives_one_line_without_the_password(url, tmp_path, capsys):

@@ -8,7 +8,7 @@ from agent.upstream.envelope import MAX_BYTES, Kind, seal, unseal
 from agent.upstream.keys import Key, new_key
 from agent.upstream.messages import COVER, Snapshot, read_receipt
 from odin_hub import queries
-from odin_hub.web import common
+from odin_hub.web import bodies
 
 LISTS = [f"/api/v1/{name}" for name in ("gateways", "sensors", "results", "history")]
 PAGES = [
@@ -71,7 +71,7 @@ def test_bad_bundles_are_refused_with_the_cause_and_leave_no_trace(hub, client, 
     ],
 )
 def test_a_refusal_does_not_wait_for_the_body(client, monkeypatch, path, length, status):
-    monkeypatch.setattr(common, "IDLE_SECONDS", 0.2)
+    monkeypatch.setattr(bodies, "IDLE_SECONDS", 0.2)
     connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port, timeout=100)
     connection.request("POST", path, headers={"Content-Length": str(length)})
     assert connection.getresponse().status == status
@@ -79,7 +79,7 @@ def test_a_refusal_does_not_wait_for_the_body(client, monkeypatch, path, length,
 
 
 def test_a_hub_that_holds_too_much_asks_for_patience_and_recovers(hub, client, make, monkeypatch):
-    monkeypatch.setattr(common, "MOST_HELD", 5000)
+    monkeypatch.setattr(bodies, "MOST_HELD", 5000)
     assert client.post("/v1/bundles", content=bytes(6000)).headers["retry-after"] == "30"
     assert client.post("/v1/bundles", content=make.bundle(hub.gateway())).status_code == 200
 

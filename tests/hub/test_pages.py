@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from agent.settings_links import INTERVAL
+from agent.settings.links import INTERVAL
 from agent.store import Entry
 from agent.upstream import folder
 from agent.upstream.envelope import Kind
@@ -106,7 +106,7 @@ def test_the_fleet_shows_levels_failures_contact_and_positions(page, hub, make, 
         expect(
             page.locator(".tile .value").get_by_text(f"{'≈' * (tenths == 3000)}{tenths / 10}", exact=True)
         ).to_have_css("background-color", f"rgb({rgb})")
-    expect(page.locator("#attention li")).to_contain_text(["quiet Last contact 5 d ago", f"{ODD} Stuck"])
+    expect(page.locator("#attention li")).to_contain_text(["quiet Last contact 5 days ago", f"{ODD} Stuck"])
     expect(page.locator(".tile", has_text="Stuck")).to_contain_text("Inferred, 280 to 330")
     expect(page.locator(".tile.old")).to_have_count(2)
     expect(page.locator(".positions img")).to_be_visible()

@@ -130,14 +130,14 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[An
     """Insert rows that hold every column but `id`, in order, by the quickest way the database has."""
     if not rows:
         return
-    names = [f'"{column.name}"' for column in table.columns if column.name != "id"]
+    columns = [column for column in table.columns if column.name != "id"]
+    names = [f'"{column.name}"' for column in columns]
     target = f"{table.name} ({', '.join(names)})"
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", list(rows))
         return
-    kinds = (column.type.compile(connection.dialect) for column in table.columns if column.name != "id")
     with connection.connection.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
-        copy.set_types([kind.lower() for kind in kinds])
+        copy.set_types([column.type.compile(connection.dialect).lower() for column in columns])
         for row in rows:
             copy.write_row(row)
 
@@ -145,7 +145,8 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[An
 def _parse(address: str) -> URL:
     """No message repeats the address, which may hold a password."""
     if "://" not in address and "=" not in address and "@" not in address:
-        return URL.create("sqlite", database=str(Path(address).expanduser()))
+        path = os.path.expanduser(address)  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+        return URL.create("sqlite", database=str(Path(path)))
     usage = "the database must be a file's path, sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME"
     try:
         url = make_url(address)

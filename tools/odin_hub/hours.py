@@ -33,9 +33,8 @@ def pack(sheet: Sheet) -> Iterator[tuple[int, int, list[bytes]]]:
     cells = sheet.results.transpose(2, 1, 0)
     records = np.zeros(cells.shape[1:], RECORD)
     for name, (first, bits) in FIELDS.items():
-        records["bits"] |= np.minimum(cells[COLUMNS.index(name)] + 1, (1 << bits) - 1).astype(
-            "<u8"
-        ) << np.uint64(first)
+        field = np.minimum(cells[COLUMNS.index(name)] + 1, (1 << bits) - 1).astype("<u8")
+        records["bits"] |= field << np.uint64(first)
     records["model"] = cells[MODEL].astype(np.int64) + 1
     present = cells[SOURCE] != NO_ROW
     records[~present] = 0
@@ -48,11 +47,8 @@ def pack(sheet: Sheet) -> Iterator[tuple[int, int, list[bytes]]]:
         slots = offsets[first:last] // step
         grid = np.zeros((len(records), slots[-1] + 1), opaque.dtype)
         grid[:, slots] = opaque[:, first:last]
-        yield (
-            int(hours[first]) * HOUR,
-            step,
-            [row.tobytes() * ok for row, ok in zip(grid, has_rows, strict=True)],
-        )
+        blobs = [row.tobytes() if wanted else b"" for row, wanted in zip(grid, has_rows, strict=True)]
+        yield int(hours[first]) * HOUR, step, blobs
 
 
 def unpack(hours: Sequence[Sequence[Any]]) -> tuple[Array, Array]:
@@ -60,12 +56,13 @@ def unpack(hours: Sequence[Sequence[Any]]) -> tuple[Array, Array]:
     starts, steps, blobs = zip(*hours, strict=True) if hours else ((), (), ())
     records = np.frombuffer(b"".join(blobs), RECORD)
     counts = np.fromiter(map(len, blobs), np.int64) // RECORD.itemsize
+    # A record's time is a line through its position among all records, and each hour has its own line.
+    slopes = np.array(steps, np.int64)
+    intercepts = np.array(starts, np.int64) - (counts.cumsum() - counts) * slopes
     # In place from here on: for a year of rows, fresh arrays would cost more than the arithmetic.
     times = np.arange(len(records))
-    times *= np.array(steps, np.int32).repeat(counts)
-    times += (np.array(starts, np.int64) - (counts.cumsum() - counts) * np.array(steps, np.int64)).repeat(
-        counts
-    )
+    times *= slopes.repeat(counts)
+    times += intercepts.repeat(counts)
     columns = np.empty((WIDTH, len(records)), np.int32)
     for name, (first, bits) in FIELDS.items():
         column = columns[COLUMNS.index(name)]

@@ -1,7 +1,7 @@
 """A gateway's blocks and events as they were sent. The gateway's own code merges and amends them."""
 
 from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Sequence
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, select
@@ -23,10 +23,11 @@ class Log:
     def __init__(self, connection: Connection, gateway_id: int) -> None:
         self.connection = connection
         self.gateway_id = gateway_id
+        self._own = blocks.c.gateway_id == gateway_id
 
     def read(
         self, start: int, stop: int, sensors: Collection[str] | None = None, values: bool = False
-    ) -> Iterator[query.Sheet]:
+    ) -> Generator[query.Sheet, None, None]:
         """The final rows with `start` <= time < `stop`.
 
         A gateway that was re-imaged counts from 1 again, so two learners may share a sequence number. The
@@ -44,8 +45,8 @@ class Log:
             return block
 
         entries = self.history(events.c.time >= start, events.c.since < stop, events.c.kind.in_(AMENDS))
-        entries = [Entry._make((*entry[:-1], entry.seq * len(order))) for entry in entries]
-        return query.final_rows([Span(*row[:4]) for row in found], fetch, entries, start, stop, sensors)
+        entries = [entry._replace(seq=entry.seq * len(order)) for entry in entries]
+        yield from query.final_rows([Span(*row[:4]) for row in found], fetch, entries, start, stop, sensors)
 
     def history(self, *conditions: ColumnElement[bool]) -> list[Entry]:
         """In the order written."""
@@ -81,13 +82,11 @@ class Log:
         return parts
 
     def _overlapping(self, first: int, last: int) -> list[ColumnElement[bool]]:
-        return [blocks.c.gateway_id == self.gateway_id, blocks.c.stop >= first, blocks.c.start <= last]
+        return [self._own, blocks.c.stop >= first, blocks.c.start <= last]
 
     def _append(self, block: Block) -> None:
         if _size(block) < SMALL_BLOCK:
-            earlier = select(blocks).where(
-                blocks.c.gateway_id == self.gateway_id, blocks.c.stop < block.times[0]
-            )
+            earlier = select(blocks).where(self._own, blocks.c.stop < block.times[0])
             row = self.connection.execute(earlier.order_by(blocks.c.stop.desc()).limit(1)).first()
             if row and row.row_count < SMALL_BLOCK and row.seq < block.seqs[0]:
                 joined = Block.unpack(row.data)

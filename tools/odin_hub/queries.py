@@ -1,7 +1,6 @@
 """What the pages and the API read."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from odin_hub import schema
 from odin_hub.hours import HOUR, RECORD, unpack
 from odin_hub.schema import hours
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MOST_ROWS = 3_000_000  # in one series
 BATCH = 200  # hours read at a time for a page of rows
 PACKED = (hours.c.hour, hours.c.step, hours.c.data)
@@ -62,10 +60,6 @@ class Sensor(NamedTuple):
         return self.health not in (None, "ok", "waiting", "warmup")
 
 
-def iso(seconds: int | None) -> str | None:
-    return None if seconds is None else (EPOCH + timedelta(seconds=seconds)).isoformat()[:19] + "Z"
-
-
 def gateways(
     connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[Gateway]:
@@ -84,22 +78,19 @@ def sensors(
         earlier.c.sensor_id == table.c.id, earlier.c.hour <= now + HOUR
     )
     last_hour = newest.correlate(table).scalar_subquery().label("last_hour")
-    listed = (
-        select(table, schema.gateways.c.name.label("gateway"), last_hour)
-        .join(schema.gateways)
-        .where(*conditions)
-    )
-    chosen = listed.order_by(table.c.id).limit(limit).cte().prefix_with("MATERIALIZED")
+    listed = select(table, schema.gateways.c.name.label("gateway"), last_hour).join(schema.gateways)
+    chosen = listed.where(*conditions).order_by(table.c.id).limit(limit).cte().prefix_with("MATERIALIZED")
     same = (hours.c.sensor_id == chosen.c.id) & (hours.c.hour == chosen.c.last_hour)
     columns = [chosen.c[name] for name in Sensor._fields[:-1]]
     found = connection.execute(select(*columns, *PACKED).outerjoin(hours, same).order_by(chosen.c.id)).all()
     stored = [row for row in found if row.data]
-    last_rows = rows(*unpack([_last_row(*row[-3:]) for row in stored]))
+    last_rows = _rows(*unpack([_last_row(*row[-3:]) for row in stored]))
     latest = dict(zip((row.id for row in stored), last_rows, strict=True))
     return [Sensor(*row[:-3], latest.get(row.id)) for row in found]  # type: ignore[call-arg]
 
 
 def _last_row(hour: int, step: int, data: bytes) -> tuple[int, int, bytes]:
+    """The hour's last record that is not empty, as an hour of its own."""
     slot = (len(data.rstrip(b"\0")) - 1) // RECORD.itemsize
     return hour + slot * step, step, data[slot * RECORD.itemsize : (slot + 1) * RECORD.itemsize]
 
@@ -110,9 +101,8 @@ def series(connection: Connection, sensor_id: int, start: int, stop: int) -> tup
     size = connection.scalar(select(func.sum(func.length(hours.c.data))).where(*within)) or 0
     if size > MOST_ROWS * RECORD.itemsize:
         raise UserError(f"this period has more than {MOST_ROWS:,} rows: choose a shorter one")
-    return _between(
-        connection.execute(select(*PACKED).where(*within).order_by(hours.c.hour)).all(), start, stop
-    )
+    packed = connection.execute(select(*PACKED).where(*within).order_by(hours.c.hour)).all()
+    return _between(packed, start, stop)
 
 
 def page_of_rows(
@@ -135,7 +125,7 @@ def page_of_rows(
             found = connection.execute(batch.limit(BATCH)).all()
             times, results = _between(found, start, span[1])
             room = limit - len(page)
-            page += [(number, gateway, name, row) for row in rows(times[:room], results[:room])]
+            page += [(number, gateway, name, row) for row in _rows(times[:room], results[:room])]
             if len(found) < BATCH:
                 break
             start = found[-1].hour + HOUR
@@ -152,7 +142,7 @@ def _between(packed: Sequence[Sequence[Any]], start: int, stop: int) -> tuple[Ar
     return times[first:last], results[first:last]
 
 
-def rows(times: Array, results: Array) -> list[Row]:
+def _rows(times: Array, results: Array) -> list[Row]:
     def filled(values: Array, cells: Array) -> Any:
         return np.where(values < 0, None, cells).tolist()  # type: ignore[call-overload]
 

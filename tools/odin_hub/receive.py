@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from agent.errors import UserError
 from agent.upstream.decode import decode
 from agent.upstream.envelope import Kind, seal, unseal
-from agent.upstream.messages import Age, Bundle, Health, Status, receipt_for
+from agent.upstream.messages import Age, Bundle, receipt_for
 from odin_hub import accounts, derive
 from odin_hub.database import Database
 from odin_hub.log import Log
@@ -38,10 +38,7 @@ def take_bundle(database: Database, data: bytes, route: str, now: int) -> Taken:
         status_age = connection.execute(contact, {"last_contact": now, "route": route}).scalar_one()
         accounts.retire_older_keys(connection, signer)
         sensor_ids = _sensor_ids(connection, signer.gateway_id, bundle)
-        if bundle.status:
-            age = Age(bundle.cover.store, bundle.cover.upto, bundle.status.time)
-            if _is_newer(age, status_age):
-                _keep_status(connection, signer.gateway_id, sensor_ids, bundle.status, age)
+        _keep_status(connection, signer.gateway_id, sensor_ids, bundle, status_age)
         _keep_snapshot(connection, signer.gateway_id, bundle)
         log = Log(connection, signer.gateway_id)
         blocks = [part for block in bundle.blocks for part in log.add_block(block)]
@@ -73,10 +70,8 @@ def _sensor_ids(connection: Connection, gateway_id: int, bundle: Bundle) -> dict
     named = {name for block in bundle.blocks for name in block.names}
     named.update(sensor.name for sensor in (bundle.status.sensors if bundle.status else ()))
     if new := sorted(named - ids.keys()):
-        added = insert(sensors).returning(sensors.c.name, sensors.c.id)
-        ids.update(
-            connection.execute(added, [{"gateway_id": gateway_id, "name": name} for name in new]).all()
-        )
+        rows = [{"gateway_id": gateway_id, "name": name} for name in new]
+        ids.update(connection.execute(insert(sensors).returning(sensors.c.name, sensors.c.id), rows).all())
     return ids
 
 
@@ -89,37 +84,28 @@ def _stored(age: Age) -> list[Any]:
 
 
 def _keep_status(
-    connection: Connection, gateway_id: int, ids: dict[str, int], status: Status, age: Age
+    connection: Connection, gateway_id: int, ids: dict[str, int], bundle: Bundle, kept: Sequence[Any] | None
 ) -> None:
-    told = {
-        "status_time": status.time,
-        "version": status.version,
-        "step": status.step,
-        "lost_rows": status.lost_rows,
-    }
-    connection.execute(
-        update(gateways).where(gateways.c.id == gateway_id), {**told, "status_age": _stored(age)}
-    )
-    if unlisted := ids.keys() - {sensor.name for sensor in status.sensors}:
-        connection.execute(
-            update(sensors).where(sensors.c.id.in_([ids[name] for name in unlisted])).values(health=None)
-        )
-    if status.sensors:
-        fields = Health._fields[1:]
-        rows = [
-            {"number": ids[name], **dict(zip(fields, state, strict=True))} for name, *state in status.sensors
-        ]
+    """`kept` is the age of the status that the hub has."""
+    if not (status := bundle.status):
+        return
+    age = Age(bundle.cover.store, bundle.cover.upto, status.time)
+    if not _is_newer(age, kept):
+        return
+    own = update(gateways).where(gateways.c.id == gateway_id)
+    told = own.values(version=status.version, step=status.step, lost_rows=status.lost_rows)
+    connection.execute(told.values(status_time=status.time, status_age=_stored(age)))
+    connection.execute(update(sensors).where(sensors.c.gateway_id == gateway_id).values(health=None))
+    if rows := [{**health._asdict(), "number": ids[health.name]} for health in status.sensors]:
         connection.execute(update(sensors).where(sensors.c.id == bindparam("number")), rows)
 
 
 def _keep_snapshot(connection: Connection, gateway_id: int, bundle: Bundle) -> None:
-    if snapshot := bundle.snapshot:
-        age, own = (
-            Age(bundle.cover.store, bundle.cover.upto, snapshot.time, snapshot.steps),
-            snapshots.c.gateway_id == gateway_id,
-        )
-        if _is_newer(age, connection.scalar(select(snapshots.c.age).where(own))):
-            connection.execute(delete(snapshots).where(own))
-            connection.execute(
-                insert(snapshots), {"gateway_id": gateway_id, "age": _stored(age), "data": snapshot.data}
-            )
+    if not (snapshot := bundle.snapshot):
+        return
+    age = Age(bundle.cover.store, bundle.cover.upto, snapshot.time, snapshot.steps)
+    own = snapshots.c.gateway_id == gateway_id
+    if _is_newer(age, connection.scalar(select(snapshots.c.age).where(own))):
+        connection.execute(delete(snapshots).where(own))
+        row = {"gateway_id": gateway_id, "age": _stored(age), "data": snapshot.data}
+        connection.execute(insert(snapshots), row)

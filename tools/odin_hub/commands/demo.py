@@ -2,14 +2,13 @@
 
 import argparse
 import logging
-import signal
 import tempfile
 import threading
 import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from agent.commands.demo import RUNAWAY, Stage
+from agent.demo.stage import RUNAWAY, Stage
 from agent.progress import Progress
 from agent.store import Store
 from agent.upstream.keys import Key, new_key
@@ -30,7 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     logging.getLogger("odin-agent").addHandler(logging.NullHandler())  # the pages tell what the log would
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     start, key = (int(time.time()) // 60 - PAST_MINUTES) * 60, new_key("demo-town")
     with (
         serve.listen("127.0.0.1", args.port) as listener,

@@ -15,6 +15,7 @@ from odin_hub import accounts, queries
 from odin_hub.database import Database, add_database_argument
 from odin_hub.log import Log
 from odin_hub.schema import events, sensors
+from odin_hub.smoothing import smoothed_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         inputs = [Path(f"{database.file}{end}") for end in ("", "-wal", "-shm") if database.file]
         with selection.selected_table(args, inputs, ["gateway"]) as table:
             for gateway, log in logs.items():
-                for columns in _columns(log, args):
+                for columns in _columns(gateway, log, args):
                     everywhere = Labels(np.zeros(len(columns["time"][0]), np.intp), [gateway])
                     table.write({**columns, "gateway": everywhere})
     return 0
@@ -45,9 +46,11 @@ def _logs(connection: Connection, gateways: list[str] | None, wanted_sensors: li
     return {name: Log(connection, number) for name, number in ids.items()}
 
 
-def _columns(log: Log, args: argparse.Namespace) -> Iterator[Columns]:
+def _columns(gateway: str, log: Log, args: argparse.Namespace) -> Iterator[Columns]:
     if args.history:
         entries = log.history(events.c.time >= args.since, events.c.time < args.until)
         return map(history_columns, selection.history_batches(entries, args))
+    if args.smooth:
+        return map(result_columns, smoothed_rows(gateway, log, args))
     sheets = log.read(args.since, args.until, args.sensor, values=args.readings)
     return map(reading_columns if args.readings else result_columns, sheets)

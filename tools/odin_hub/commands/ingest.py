@@ -9,6 +9,7 @@ from pathlib import Path
 from agent.progress import Progress
 from agent.upstream import folder
 from agent.upstream.envelope import FormatError, Kind
+from agent.words import plural
 from odin_hub.database import Database, add_database_argument
 from odin_hub.receive import take_bundle
 
@@ -39,8 +40,8 @@ def run(args: argparse.Namespace) -> int:
             except OSError as error:
                 problems.append(f"Stored {path.name!r}, but cannot write its receipt: {error.strerror}")
     for name, count in sorted(bundles.items()):
-        new = f"{rows[name]:,} new rows, {events[name]:,} new events"
-        print(f"{name}: {count:,} bundle{'s' * (count != 1)}, {new}")
+        new = f"{plural(rows[name], 'new row')}, {plural(events[name], 'new event')}"
+        print(f"{name}: {plural(count, 'bundle')}, {new}")
     for problem in problems:
         print(problem, file=sys.stderr)
     if not paths:

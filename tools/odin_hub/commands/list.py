@@ -2,6 +2,7 @@
 
 import argparse
 
+from agent.words import iso_time
 from odin_hub import accounts, queries
 from odin_hub.database import Database, add_database_argument
 
@@ -16,7 +17,7 @@ def run(args: argparse.Namespace) -> int:
     width = max([7, *(len(gateway.name) for gateway in gateways)])
     print(f"{'Gateway':{width}}  Key      Last contact")
     for gateway in sorted(gateways, key=lambda gateway: gateway.name):
-        contact = f"{queries.iso(gateway.last_contact)} by {gateway.route}" if gateway.route else "never"
+        contact = f"{iso_time(gateway.last_contact)} by {gateway.route}" if gateway.last_contact else "never"
         print(f"{gateway.name:{width}}  {'revoked' if gateway.revoked else 'valid':7}  {contact}")
     print(f"\nReaders: {', '.join(readers) or 'none'}")
     return 0

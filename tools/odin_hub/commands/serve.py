@@ -22,9 +22,7 @@ FIRST_READER = "admin"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1, this machine only)"
-    )
+    add("--host", default="127.0.0.1", help="where to listen (default: 127.0.0.1, this machine only)")
     add_port_argument(parser)
     add("--certificate", type=Path, metavar="FILE", help="serve HTTPS with this certificate chain (PEM)")
     add("--private-key", type=Path, metavar="FILE", help="its key, if that is not in the same file")
@@ -51,10 +49,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError, TypeError) as error:
         raise UserError(f"cannot listen on {host} port {port}: {error}; try another --port") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

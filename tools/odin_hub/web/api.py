@@ -12,21 +12,22 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 from sqlalchemy import ColumnElement, select
 
-from agent.commands.export import moment
 from agent.output import iso_times
+from agent.output.selection import moment
 from agent.store.database import FOREVER
+from agent.words import iso_time
 from odin_hub import queries, schema
-from odin_hub.queries import iso
 from odin_hub.web.common import READERS_ONLY, Name, TheHub
 
 TIMES = {"time", "since", "last_contact", "status_time", "last_heard"}
+NEXT = "`next` of the page before"
 
 Item = TypeVar("Item")
 Limit = Annotated[int, Query(ge=1, le=10_000, description="The most items in a page")]
-Cursor = Annotated[str, Query(pattern=r"^[0-9]{1,9}$", description="`next` of the page before")]
-RowCursor = Annotated[
-    str, Query(pattern=r"^[0-9]{1,9}_-?[0-9]{1,12}$", description="`next` of the page before")
-]
+Cursor = Annotated[str, Query(pattern=r"^[0-9]{1,9}$", description=NEXT)]
+RowCursor = Annotated[str, Query(pattern=r"^[0-9]{1,9}_-?[0-9]{1,12}$", description=NEXT)]
+Since = Annotated[str | None, Query(description="2026-07-01, 2026-07-01T18:00Z, or 36h for that long ago")]
+Until = Annotated[str | None, Query(description="The first time left out")]
 
 
 class Page(BaseModel, Generic[Item]):
@@ -84,12 +85,7 @@ class Event(BaseModel):
     detail: str | None
 
 
-async def _span(
-    since: Annotated[
-        str | None, Query(description="2026-07-01, 2026-07-01T18:00Z, or 36h for that long ago")
-    ] = None,
-    until: Annotated[str | None, Query(description="The first time left out")] = None,
-) -> tuple[int, int]:
+async def _span(since: Since = None, until: Until = None) -> tuple[int, int]:
     try:
         start, stop = moment(since) if since else -FOREVER, moment(until) if until else FOREVER
     except argparse.ArgumentTypeError as error:
@@ -157,15 +153,14 @@ def history(
     limit: Limit = 1000,
 ) -> Response:
     """Drifts, switches, repairs and other events, in the order that they reached the hub."""
-    events = schema.events
-    wanted = (
-        select(events, schema.gateways.c.name.label("gateway")).join(schema.gateways).where(*_named(gateway))
-    )
-    wanted = wanted.where(events.c.id > int(cursor), events.c.time >= span[0], events.c.time < span[1])
+    events = schema.events.c
+    conditions = [events.id > int(cursor), events.time >= span[0], events.time < span[1], *_named(gateway)]
     if sensor is not None:
-        wanted = wanted.where(events.c.sensor == sensor)
+        conditions.append(events.sensor == sensor)
+    listed = select(schema.events, schema.gateways.c.name.label("gateway")).join(schema.gateways)
+    wanted = listed.where(*conditions).order_by(events.id).limit(limit + 1)
     with hub.database.transaction() as connection:
-        found = connection.execute(wanted.order_by(events.c.id).limit(limit + 1)).mappings().all()
+        found = connection.execute(wanted).mappings().all()
     items = [
         _plain({name: None if value in ("", -1) else value for name, value in each.items()}, Event)
         for each in found
@@ -179,7 +174,9 @@ def _named(gateway: str | None, sensor: str | None = None) -> list[ColumnElement
 
 
 def _plain(fields: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
-    return {name: iso(fields[name]) if name in TIMES else fields[name] for name in model.model_fields}
+    """The model's fields, ready for JSON. The models only describe the answers: nothing is validated."""
+    plain = {name: fields[name] for name in model.model_fields}
+    return plain | {name: iso_time(plain[name]) for name in TIMES if plain.get(name) is not None}
 
 
 def _page(items: Sequence[dict[str, Any]], cursors: Sequence[object], limit: int) -> Response:

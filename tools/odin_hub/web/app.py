@@ -16,7 +16,7 @@ from agent.errors import UserError
 from agent.upstream.envelope import FormatError, SignatureError, TooLargeError
 from odin_hub.database import Database, UnavailableError
 from odin_hub.receive import NoModelsError
-from odin_hub.web import api, fleet, intake, sensor, signin, upload
+from odin_hub.web import api, fleet, intake, reference, sensor, signin, upload
 from odin_hub.web.common import RETRY, Hub
 from odin_hub.web.render import render
 
@@ -45,7 +45,7 @@ def create_app(database: Database, clock: Callable[[], float] = time.time) -> Fa
     app.state.hub = Hub(database, clock)
     app.include_router(intake.router)
     app.include_router(api.router)
-    for pages in (fleet, sensor, upload, signin):
+    for pages in (fleet, sensor, upload, reference, signin):
         app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("odin_hub.web", "static")]))
     for kind in (UserError, HTTPException, RequestValidationError):
@@ -65,10 +65,11 @@ async def _refuse(request: Request, error: Exception) -> Response:
         status, detail, headers = 503, "the hub cannot use its database just now", RETRY
     elif isinstance(error, FormatError):
         log.warning("refused a message from %s: %s", request.client and request.client.host, error)
-    if request.scope["path"].startswith(("/v1/", "/api/")):
+    path = request.scope["path"]
+    if path.startswith(("/v1/", "/api/")):
         return JSONResponse({"detail": detail}, status, headers)
     if status == 401:
-        return signin.form(request.scope["path"] + f"?{request.url.query}" * bool(request.url.query))
+        return signin.form(f"{path}?{request.url.query}".removesuffix("?"))
     return render("error.html", status, headers, detail=detail)
 
 

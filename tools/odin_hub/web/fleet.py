@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException
 from fastapi.responses import Response
 
 from odin_hub import queries, schema
@@ -27,6 +27,7 @@ def fleet(hub: TheHub, gateway: Name = None) -> Response:
     for sensor in sensors:
         members[sensor.gateway_id].append(sensor)
     now = hub.now
+    *_, highest = max(_current(sensors, now), default=(0, 0, None))
     return render(
         "fleet.html",
         chosen=gateway,
@@ -38,7 +39,7 @@ def fleet(hub: TheHub, gateway: Name = None) -> Response:
         failing=[sensor for sensor in sensors if sensor.failing],
         troubles=[(each, trouble) for each in gateways if (trouble := _trouble(each, now))],
         levels={each.id: _levels(members[each.id], now) for each in gateways},
-        highest=max(_current(sensors, now), default=None),
+        highest=highest,
         placed=bool(_places(sensors)),
         tiles=gateway is not None or len(sensors) <= MOST_TILES,
     )
@@ -47,11 +48,6 @@ def fleet(hub: TheHub, gateway: Name = None) -> Response:
 @router.get("/positions.svg")
 def positions(hub: TheHub, gateway: Name = None, narrow: bool = False) -> Response:
     return picture(positions_plot(_places(_read(hub, gateway)[1]), NARROW if narrow else MAP_WIDTH))
-
-
-@router.get("/api")
-def reference(request: Request) -> Response:
-    return render("api.html", spec=request.app.openapi(), address=str(request.base_url))
 
 
 def _read(hub: Hub, gateway: str | None) -> tuple[list[Gateway], list[Sensor]]:
@@ -80,16 +76,12 @@ def _trouble(gateway: Gateway, now: int) -> str | None:
     return f"Has lost {gateway.lost_rows:,} rows" if gateway.lost_rows else None
 
 
-def _current(sensors: Sequence[Sensor], now: int) -> list[tuple[float, int, Sensor]]:
+def _current(sensors: Sequence[Sensor], now: int) -> Iterator[tuple[float, int, Sensor]]:
     """The value and level of each sensor that has a current one."""
-    rows = (
-        (sensor.latest, sensor) for sensor in sensors if sensor.latest and sensor.latest.time >= now - STALE
-    )
-    return [
-        (row.pm25, row.level, sensor)
-        for row, sensor in rows
-        if row.pm25 is not None and row.level is not None
-    ]
+    for sensor in sensors:
+        row = sensor.latest
+        if row and row.time >= now - STALE and row.pm25 is not None and row.level is not None:
+            yield row.pm25, row.level, sensor
 
 
 def _levels(sensors: Sequence[Sensor], now: int) -> list[tuple[int, int]]:

@@ -7,7 +7,8 @@ from sqlalchemy import text
 from agent.upstream.envelope import MAX_BYTES
 from agent.upstream.messages import BUNDLES_PATH, CONTENT_TYPE, RESTORE_PATH
 from odin_hub import receive
-from odin_hub.web.common import TheHub, body
+from odin_hub.web.bodies import body
+from odin_hub.web.common import TheHub
 
 LARGEST_REQUEST = 4096
 BYTES = {"content": {CONTENT_TYPE: {"schema": {"type": "string", "format": "binary"}}}}

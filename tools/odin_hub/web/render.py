@@ -8,10 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
-from odin_hub.queries import iso
+from agent.words import duration, iso_time, plural
 from odin_plots import LEVEL_NAMES, svg
 
-UNITS = (("d", 86400, 2), ("h", 3600, 2), ("min", 60, 1))  # each is used from so many of it
 HEALTH = {
     "ok": "Working",
     "waiting": "Starting",
@@ -27,14 +26,11 @@ HEALTH = {
 
 
 def ago(seconds: int) -> str:
-    return next(
-        (f"{seconds // size:,} {unit} ago" for unit, size, least in UNITS if seconds >= size * least),
-        "just now",
-    )
+    return f"{duration(seconds)} ago" if seconds >= 120 else "just now"
 
 
 def clock(seconds: int) -> str:
-    return str(iso(seconds))[:16].replace("T", " ")
+    return iso_time(seconds)[:16].replace("T", " ")
 
 
 _templates = Environment(
@@ -46,7 +42,7 @@ _templates = Environment(
 )
 _templates.filters.update(ago=ago, clock=clock, health=lambda health: HEALTH.get(health, health))
 _templates.filters["code"] = lambda text: Markup(re.sub("`(.*?)`", r"<code>\1</code>", str(escape(text))))
-_templates.globals["LEVEL_NAMES"] = LEVEL_NAMES
+_templates.globals.update(LEVEL_NAMES=LEVEL_NAMES, plural=plural)
 
 
 def render(

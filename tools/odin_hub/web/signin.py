@@ -7,7 +7,8 @@ from anyio import to_thread
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
-from odin_hub.web.common import COOKIE, Hub, TheHub, body, is_reader
+from odin_hub.web.bodies import body
+from odin_hub.web.common import COOKIE, Hub, TheHub, is_reader
 from odin_hub.web.render import render
 
 LARGEST_FORM = 8192
@@ -45,9 +46,8 @@ def sign_out() -> Response:
 def _sign_in(request: Request, hub: Hub, token: str, destination: str) -> Response:
     if not is_reader(hub, token):
         return form(destination, refused=bool(token))
-    response = RedirectResponse(
-        destination if re.match(r"/\w", destination) else "/", 303
-    )  # never another site
+    within_site = re.match(r"/\w", destination)
+    response = RedirectResponse(destination if within_site else "/", 303)
     secure = request.url.scheme == "https"
     response.set_cookie(COOKIE, token.strip(), COOKIE_SECONDS, secure=secure, httponly=True, samesite="lax")
     return response

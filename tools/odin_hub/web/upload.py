@@ -15,7 +15,8 @@ from starlette.requests import ClientDisconnect
 from agent.upstream import folder
 from agent.upstream.envelope import MAX_BYTES, FormatError, Kind
 from odin_hub.receive import Taken, take_bundle
-from odin_hub.web.common import READERS_ONLY, Hub, TheHub, check_length
+from odin_hub.web.bodies import check_length
+from odin_hub.web.common import READERS_ONLY, Hub, TheHub
 from odin_hub.web.render import render
 
 MOST_FILES = 5000
@@ -37,9 +38,7 @@ async def upload(request: Request, hub: TheHub) -> Response:
     check_length(request, LARGEST_UPLOAD)
     try:
         async with request.form(max_files=MOST_FILES, max_fields=10) as fields:
-            files = [
-                each for each in fields.getlist("files") if isinstance(each, UploadFile) and each.filename
-            ]
+            files = [each for each in fields.getlist("files") if isinstance(each, UploadFile)]
             return await to_thread.run_sync(_take, hub, files, limiter=hub.writers)
     except ClientDisconnect:
         raise HTTPException(408, "the upload stopped before its end") from None
@@ -50,12 +49,11 @@ def _take(hub: Hub, files: Sequence[UploadFile]) -> Response:
     refused = []
     for file in files:
         name = PurePath(file.filename or "")
-        if name.suffix.lower() in NOT_BUNDLES or name.name.startswith("."):
-            continue  # people select everything on the stick
+        if not name.name or name.name.startswith(".") or name.suffix.lower() in NOT_BUNDLES:
+            continue  # people select nothing, or everything on the stick
+        data = file.file.read(MAX_BYTES + 1)
         try:
-            taken.append(
-                (name.name, take_bundle(hub.database, file.file.read(MAX_BYTES + 1), "stick", hub.now))
-            )
+            taken.append((name.name, take_bundle(hub.database, data, "stick", hub.now)))
         except FormatError as error:
             refused.append((name.name, str(error)))
     if not taken and not refused:
