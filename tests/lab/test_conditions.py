@@ -89,6 +89,12 @@ def test_sensor_files_results_and_a_gateway_give_one_history(lab, town, tmp_path
     assert lab.json("conditions", town / "town.csv") == lab.json("conditions", rows)
 
 
+@pytest.mark.parametrize("suffix", ["json", "ndjson"])
+def test_json_lines_are_read_under_every_name_that_replay_gives_them(town, tmp_path, suffix):
+    assert agent(["replay", str(town / "town.csv"), "-o", str(rows := tmp_path / f"rows.{suffix}")]) == 0
+    assert read_history([rows]).models.shape == (5760, 5)
+
+
 def test_local_weather_times_are_matched_to_the_nearest_step(tmp_path):
     rows = [
         ["1/09/2015 12:00:00 PM", 350, 1],

@@ -36,6 +36,15 @@ def test_features_and_classes_may_come_late():
     assert all(0 <= event.since <= event.step <= 11_001 for event in model.take_events())
 
 
+def test_a_feature_that_was_missing_at_first_may_hold_any_category():
+    model = AiRStreamClassifier()
+    model.learn_one({"day": None}, 1)
+    model.learn_one({"day": None}, 2)
+    for day in [1, 2] * 200:
+        model.learn_one({"day": date(2024, 1, day)}, day)
+    assert [model.predict_one({"day": date(2024, 1, day)}) for day in (1, 2)] == [1, 2]
+
+
 @pytest.mark.parametrize("detector", ["adwin", "hddm-w"])
 def test_a_pickled_model_goes_on_identically(detector):
     stream, model = built_in("rbf-abrupt", 0, 9000), AiRStreamClassifier(detector=detector)

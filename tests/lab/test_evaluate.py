@@ -11,7 +11,8 @@ from agent.store import Store
 from odin_lab.networks import baselines, sites
 from odin_lab.networks.comparison import METHODS
 from odin_lab.networks.learners import paper_stream
-from odin_lab.networks.trial import Estimates, Trial, figures, hide
+from odin_lab.networks.scoring import Estimates, figures
+from odin_lab.networks.trial import Trial, hide
 
 QUICK = ["--method", "odin,no-change,neighbour-median"]
 
@@ -146,8 +147,8 @@ def test_the_models_follow_the_emulated_wind(lab):
 
 
 def test_a_gateways_folder_is_to_be_exported_first(lab, tmp_path):
-    Store(tmp_path, create=True).close()
-    assert f"odin-agent export --dir {tmp_path}" in lab.error("evaluate", tmp_path)
+    Store(folder := tmp_path / "my gateway", create=True).close()
+    assert f"odin-agent export --dir '{folder}'" in lab.error("evaluate", folder)
 
 
 def test_two_gateways_sensors_of_one_name_are_not_merged(lab, tmp_path):
@@ -162,4 +163,4 @@ def test_two_gateways_sensors_of_one_name_are_not_merged(lab, tmp_path):
         return "evaluate", path, "--method", "no-change"
 
     assert lab.json(*export("north,a", "south,b"))["sensors"] == 2
-    assert "both have a sensor 'a'" in lab.error(*export("north,a", "north,b", "south,a"))
+    assert "'a' is at both" in lab.error(*export("north,a", "north,b", "south,a"))

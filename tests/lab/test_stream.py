@@ -170,6 +170,15 @@ def test_bad_input_names_its_cause(lab, tmp_path, text, options, message):
     assert message in lab.error("stream", path, *options)
 
 
+def test_a_built_in_stream_has_no_columns_to_name(lab):
+    assert "built in" in lab.error("stream", "rbf-abrupt", "--context", "x0")
+
+
+def test_methods_may_be_listed_and_repeated_and_replace_the_default(lab):
+    found = lab.json("stream", "loan-2", "--rows", 9, "--method", "Paper, no-change", "--method", "paper,fan")
+    assert list(found["methods"]) == ["paper", "no-change", "fan"]
+
+
 def test_the_no_change_accuracy_of_the_electricity_stream(lab, field):
     found = lab.json("stream", field / "streams/elec.csv.gz", "--method", "no-change")
     assert found["accuracy"] == pytest.approx(0.853, abs=5e-4)

@@ -41,8 +41,7 @@ def causes(values, labels):
 def test_the_space_is_the_papers():
     every = [setting for group in settings(2).values() for setting in group]
     assert (len(settings(2)), len(set(every)) * len(PREPARATIONS)) == (12, 657)
-    for classes in (2, 3):
-        assert all(group[0].build()._multiclass or classes == 2 for group in settings(classes).values())
+    assert all(group[0].build()._multiclass for group in settings(3).values())
 
 
 @pytest.mark.parametrize("preparation", PREPARATIONS)

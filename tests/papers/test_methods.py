@@ -10,7 +10,6 @@ from odin_lab.papers import experiments
 from odin_lab.papers.alarms import alarms, error_rates, watch
 from odin_lab.papers.dvfdtc import FIRST_WINDOW, Dvfdtc, windows
 from odin_lab.papers.rdp import Rdp
-from odin_lab.papers.trees import BARE
 from odin_lab.streams import METHODS, Setup, Stream, built_in, score
 
 NAMES = ["rdp", "fan", "dvfdtc"]
@@ -68,7 +67,7 @@ def test_any_stream_gets_an_answer_for_every_row(name, rows, labelled, seed):
 
 def test_rdp_reuses_models_and_tries_the_usual_successor_first():
     stream = concepts([0, 1, 2] * 4)
-    method = Rdp(stream, BARE.replace(models=6, detector="dbdm"))
+    method = Rdp(stream, models=6)
     active, tests = [], []
     for number, (row, label) in enumerate(zip(stream.values.tolist(), stream.labels.tolist(), strict=True)):
         method.step(number, row, label)
@@ -80,8 +79,12 @@ def test_rdp_reuses_models_and_tries_the_usual_successor_first():
 
 
 def test_rdp_keeps_no_more_models_than_it_may():
-    found = score(concepts([0, 1, 2, 3, 4]), "rdp", Setup(options=BARE.replace(models=2)))
-    assert found["events"]["new"] - found["events"]["evict"] == 2
+    stream = concepts([0, 1, 2, 3, 4])
+    method = Rdp(stream, models=2)
+    for number, (row, label) in enumerate(zip(stream.values.tolist(), stream.labels.tolist(), strict=True)):
+        method.step(number, row, label)
+    kinds = [event.kind for event in method.events]
+    assert kinds.count("new") - kinds.count("evict") == 2 < kinds.count("new")
 
 
 def test_dvfdtc_beats_a_plain_tree_with_a_tenth_of_the_labels():

@@ -2,7 +2,9 @@
 
 import argparse
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from odin_lab.jobs import Workers
 
@@ -16,28 +18,48 @@ def whole(lowest: int, highest: int) -> Callable[[str], int]:
     return parse
 
 
-def share(text: str) -> float:
-    """A share such as 0.1 or 10%."""
-    try:
-        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        value = -1
-    if not 0 <= value <= 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.1 or 10%")
-    return value
-
-
-def names(choices: Collection[str]) -> Callable[[str], list[str]]:
-    """Some of the choices, with commas between them. Use with `action="extend"`."""
-
-    def parse(text: str) -> list[str]:
-        chosen = [name.strip().lower() for name in text.split(",")]
-        for name in chosen:
-            if name not in choices:
-                raise argparse.ArgumentTypeError(f"{name!r} is not one of: {', '.join(choices)}")
-        return chosen
+def share(lowest: float = 0, highest: float = 1) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        with suppress(ValueError):
+            value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+            if lowest <= value <= highest:
+                return value
+        wanted = f"a share from {lowest} to {highest}, such as 0.1 or 10%"
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
 
     return parse
+
+
+def one_of(choices: Collection[str], text: str) -> str:
+    if (name := text.strip().lower()) not in choices:
+        raise argparse.ArgumentTypeError(f"{name!r} is not one of: {', '.join(choices)}")
+    return name
+
+
+def add_names(
+    parser: argparse.ArgumentParser,
+    option: str,
+    choices: Collection[str],
+    default: Collection[str],
+    meaning: str = "",
+) -> None:
+    """An option for some of the choices, with commas or repeated. Its value is a list without repeats."""
+    parser.add_argument(
+        option,
+        type=lambda text: [one_of(choices, name) for name in text.split(",")],
+        action=_Extend,
+        default=list(default),
+        metavar="NAME",
+        help=meaning or f"default: {', '.join(default)}",
+    )
+
+
+class _Extend(argparse.Action):
+    """As argparse's "extend", but the first use replaces the default."""
+
+    def __call__(self, _: object, args: argparse.Namespace, names: Any, option: object = None) -> None:
+        earlier = getattr(args, self.dest)
+        setattr(args, self.dest, list(dict.fromkeys(names if earlier is self.default else earlier + names)))
 
 
 def add_common_arguments(parser: argparse.ArgumentParser, *, cache: bool = False) -> None:

@@ -5,10 +5,10 @@ from functools import partial
 
 from agent.core import DETECTORS as CORE_DETECTORS
 from agent.core import Detector, Options
+from agent.core.scales import FULL_LOSS
 
 RIVER_DETECTORS = {"ddm": "DDM", "eddm": "EDDM", "hddm-a": "HDDMA", "hddm-w": "HDDMW"}
 DETECTORS = (*CORE_DETECTORS, *RIVER_DETECTORS)
-WORST = 255
 
 
 class RiverDetector(Detector):
@@ -27,7 +27,7 @@ class RiverDetector(Detector):
         self.reset()
 
     def update(self, loss: int) -> bool:
-        error, self._owed = divmod(self._owed + loss, WORST)
+        error, self._owed = divmod(self._owed + loss, FULL_LOSS)
         self._detector.update(bool(error))
         return bool(self._detector.drift_detected)
 

@@ -35,7 +35,7 @@ class AiRStreamClassifier(base.Classifier):
     repair
         Whether stored trees go on being tested against the active one.
     detector
-        "adwin", "ddm", "eddm", "hddm-a", "hddm-w" or "none".
+        "adwin", "dbdm", "ddm", "eddm", "hddm-a", "hddm-w" or "none".
 
     Examples
     --------
@@ -60,7 +60,6 @@ class AiRStreamClassifier(base.Classifier):
         self.detector = detector
         self._features: set[Hashable] = set()
         self._slots: list[Hashable] = []  # the features in the core's order, then SPARE
-        self._plain = True  # as far as each feature's first value shows
         self._codes: dict[Any, int] = {}
         self._labels: list[Any] = []
         self._recent: deque[tuple[list[Any], int]] = deque(maxlen=REMEMBERED)
@@ -113,7 +112,7 @@ class AiRStreamClassifier(base.Classifier):
 
     def _row(self, x: dict[Any, Any]) -> list[Any]:
         row = list(map(x.get, self._slots))
-        if self._plain:
+        if PLAIN.issuperset(map(type, row)):
             return row
         return [
             value if value is None else float(value) if isinstance(value, Real) else str(value)
@@ -133,7 +132,6 @@ class AiRStreamClassifier(base.Classifier):
             )
         self._slots[len(self._features) : features] = new
         self._features.update(new)
-        self._plain &= PLAIN.issuperset(map(type, x.values()))
         if y not in self._codes:
             self._codes[y] = len(self._labels)
             self._labels.append(y)

@@ -1,14 +1,15 @@
 """Independent jobs, run on this machine's cores or on a Dask cluster."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 from agent.errors import UserError
 from agent.progress import Progress
+from odin_lab.display import warn
 
+Key = TypeVar("Key")
 Result = TypeVar("Result")
 CONNECT_SECONDS = 10
 
@@ -25,6 +26,13 @@ class Workers(NamedTuple):
                 results.append(result)
                 bar.advance(1)
         return results
+
+    def run_groups(
+        self, label: str, groups: Mapping[Key, Sequence[Callable[[], Result]]]
+    ) -> dict[Key, list[Result]]:
+        """The same for several lists of tasks, which all share the workers."""
+        results = iter(self.run(label, [task for tasks in groups.values() for task in tasks]))
+        return {key: [next(results) for _ in tasks] for key, tasks in groups.items()}
 
     @contextmanager
     def _results(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Iterator[Result]]:
@@ -49,5 +57,5 @@ def _client(address: str) -> Any:
     except (OSError, ValueError) as error:
         raise UserError(f"no Dask scheduler answers at {address}: {error}") from None
     if not client.nthreads():  # type: ignore[no-untyped-call]
-        print(f"odin-lab: waiting for a worker to join {address}", file=sys.stderr)
+        warn(f"waiting for a worker to join {address}")
     return client

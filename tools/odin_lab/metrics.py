@@ -4,12 +4,14 @@ A figure that is undefined, such as kappa where only one class occurs, is NaN.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from agent.files.model import Array
+from odin_lab.gaps import latest
 
+WARM_UP = 0.2  # the share of a record, at its start, that is not scored
 RECOVERY = 150  # rows after a change
 
 
@@ -18,6 +20,11 @@ def mean(values: Array | Iterable[float]) -> float:
     numbers = np.asarray(values if isinstance(values, np.ndarray) else list(values), float)
     numbers = numbers[~np.isnan(numbers)]
     return float(numbers.mean()) if len(numbers) else math.nan
+
+
+def means(runs: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Of each figure, over the runs."""
+    return {key: mean(run[key] for run in runs) for key in runs[0]}
 
 
 def counts(rows: Array, columns: Array, height: int, width: int) -> Array:
@@ -47,9 +54,8 @@ def reciprocal_rank(truth: Array, guess: Array) -> float:
 
 def after_changes(context: Array, rows: int = RECOVERY) -> Array:
     """A mask of the first rows after each change of context."""
-    position = np.arange(len(context))
-    changed = np.diff(context, prepend=context[:1]) != 0
-    mask: Array = position - np.maximum.accumulate(np.where(changed, position, -rows)) < rows
+    change = latest(np.diff(context, prepend=context[:1]) != 0)
+    mask: Array = (change >= 0) & (np.arange(len(context)) - change < rows)
     return mask
 
 
@@ -61,9 +67,8 @@ def c_f1(models: Array, context: Array) -> float:
     """
     if not len(context):
         return math.nan
-    (_, model, used), (_, level, lasted) = (
-        np.unique(values, return_inverse=True, return_counts=True) for values in (models, context)
-    )
+    _, model, used = np.unique(models, return_inverse=True, return_counts=True)
+    _, level, lasted = np.unique(context, return_inverse=True, return_counts=True)
     pairs, together = np.unique(model * len(lasted) + level, return_counts=True)
     model, level = np.divmod(pairs, len(lasted))
     best = np.zeros(len(lasted))

@@ -1,6 +1,7 @@
 """A town's sensor files, read and replayed once for whichever command wants them."""
 
 import argparse
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,11 +11,11 @@ from agent.batch import Replayed, Table, arguments, read_table
 from agent.core import LEVELS, Options
 from agent.errors import UserError
 from agent.store import STORE_FILE
-from odin_lab.conditions.history import check_names
+from odin_lab.conditions.history import History, of_results
 from odin_lab.detectors import DETECTORS
+from odin_lab.display import warn
 from odin_lab.networks import sites
 from odin_lab.networks.own import replay
-from odin_lab.sheet import warn
 
 SHOWN = 20  # of the readers' notes
 
@@ -27,15 +28,13 @@ class Record(NamedTuple):
     replayed: Replayed  # with nothing hidden
     notes: list[str]  # what the readers assumed or left out
 
+    def history(self) -> History:
+        return of_results(self.table.names, self.table.times, self.replayed.results)
+
 
 def add_record_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--sites",
-        type=Path,
-        metavar="FILE",
-        help="sensor, latitude, longitude (default: NAME.sites.csv, if any)",
-    )
+    add("--sites", type=Path, metavar="FILE", help="sensor, latitude, longitude (default: NAME.sites.csv)")
     add("--levels", choices=LEVELS, help="the levels' breakpoints (default: epa2024)")
     add("--step", type=arguments.seconds, help="such as 150 or 5min (default: from the data)")
     add("--detector", choices=DETECTORS, help="for the gateway's methods, in place of the default")
@@ -46,11 +45,11 @@ def add_record_arguments(parser: argparse.ArgumentParser) -> None:
 def read_record(files: Sequence[Path], args: argparse.Namespace, method: str | None = None) -> Record:
     for file in files:
         if (file / STORE_FILE).is_file():
+            option = f"--dir {shlex.quote(str(file))}"
             raise UserError(
-                f"{file} is a gateway's folder: run `odin-agent export --dir {file} --output rows.csv`, "
-                f"and give rows.csv with --dir {file}"
+                f"{file} is a gateway's folder: run `odin-agent export {option} --output rows.csv`, "
+                f"and give rows.csv with {option}"
             )
-    check_names(files)
     settings = gateway.load(args.dir) if args.dir else None
     options = settings.options if settings else Options()
     options = options.replace(breakpoints=LEVELS[args.levels]) if args.levels else options

@@ -13,7 +13,8 @@ from agent.files.model import Array
 from odin_lab.display import Figures
 from odin_lab.jobs import Workers
 from odin_lab.networks.own import product
-from odin_lab.networks.trial import Trial, figures
+from odin_lab.networks.scoring import figures
+from odin_lab.networks.trial import Trial
 
 SPACE: dict[str, Sequence[object]] = {
     "rate": (6, 12, 25, 50, 100),

@@ -7,7 +7,7 @@ from agent.core import METHODS
 from agent.errors import UserError
 from agent.output import check_output, whole_file
 from odin_lab.arguments import add_common_arguments
-from odin_lab.conditions.history import History, has_models, of_results, read_history
+from odin_lab.conditions.history import History, has_models, read_history
 from odin_lab.conditions.labels import write_labels
 from odin_lab.conditions.relation import LEAST_ROWS, relation_grid
 from odin_lab.conditions.study import Study, add_weather_arguments, conditions_of, study
@@ -49,13 +49,11 @@ def run(args: argparse.Namespace) -> int:
         _draw(found, args.plot_sensor, args.plot)
     if args.labels:
         write_labels(args.labels, found.periods, found.figures, inputs)
-    grids = [
-        relation_grid(args.files[0].resolve().name, found.figures),
-        *[found.labels_grid()] * bool(found.periods),
-    ]
-    show(
-        {"sensors": history.names, "steps": len(history.times), "conditions": found.figures}, grids, args.json
-    )
+    grids = [relation_grid(args.files[0].resolve().name, found.figures)]
+    if found.periods:
+        grids.append(found.labels_grid())
+    figures = {"sensors": history.names, "steps": len(history.times), "conditions": found.figures}
+    show(figures, grids, args.json)
     return 0
 
 
@@ -67,8 +65,7 @@ def _history(args: argparse.Namespace) -> History:
         return read_history(results)
     if results:
         raise UserError(f"{results[0]} holds results: give either results or sensor files, not both")
-    record = read_record(args.files, args, args.method)
-    return of_results(record.table.names, record.table.times, record.replayed.results)
+    return read_record(args.files, args, args.method).history()
 
 
 def _draw(found: Study, sensor: str | None, path: Path) -> None:
@@ -77,5 +74,6 @@ def _draw(found: Study, sensor: str | None, path: Path) -> None:
 
     if (wind := found.wind(sensor)) is None:
         raise UserError('--plot needs weather columns headed, for example, "wind direction" and "wind speed"')
+    figure = wind_plot(*wind)
     with whole_file(path) as file:
-        file.write(png(wind_plot(*wind)) if path.suffix.lower() == ".png" else svg(wind_plot(*wind)).encode())
+        file.write(png(figure) if path.suffix.lower() == ".png" else svg(figure).encode())

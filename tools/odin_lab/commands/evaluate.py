@@ -3,12 +3,13 @@
 import argparse
 from collections.abc import Iterator
 
-from odin_lab.arguments import add_common_arguments, names, share, whole, workers
+from odin_lab.arguments import add_common_arguments, add_names, share, whole, workers
 from odin_lab.display import Figures, Grid, show
-from odin_lab.networks.comparison import METHODS, Plan, compare, detail_grids, summary_grid
+from odin_lab.networks.comparison import METHODS, compare
 from odin_lab.networks.learners import LEARNERS
 from odin_lab.networks.own import faulty
-from odin_lab.networks.trial import GAP, HIDDEN
+from odin_lab.networks.tables import detail_grids, summary_grid
+from odin_lab.networks.trial import GAP, HIDDEN, Plan
 from odin_lab.record import Record, add_record_arguments, read_record
 
 TARGETS, STEPS = 8, 10_000
@@ -23,24 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_trial_arguments(parser: argparse.ArgumentParser, targets: int, steps: int) -> None:
-    add = parser.add_argument
-    add(
-        "--method",
-        type=names(METHODS),
-        action="extend",
-        metavar="NAME",
-        help=f"default: {', '.join(METHODS)}",
-    )
-    add(
-        "--gap",
-        type=whole(1, 10**7),
-        default=GAP,
-        metavar="STEPS",
-        help=f"of a hidden block (default: {GAP})",
-    )
-    add(
-        "--hidden", type=_hidden, default=HIDDEN, metavar="SHARE", help=f"of the readings (default: {HIDDEN})"
-    )
+    add_names(parser, "--method", METHODS, METHODS)
+    add_gap_argument(parser)
+    about = f"of the readings (default: {HIDDEN})"
+    parser.add_argument("--hidden", type=share(0.001, 0.9), default=HIDDEN, metavar="SHARE", help=about)
     add = parser.add_argument_group(
         "the sample",
         f"{', '.join(LEARNERS)} are slow, so they meet the other methods on a part of a long record",
@@ -50,10 +37,9 @@ def add_trial_arguments(parser: argparse.ArgumentParser, targets: int, steps: in
     add("--full", action="store_true", help="no sample: run every method on the whole record")
 
 
-def _hidden(text: str) -> float:
-    if not 0.001 <= share(text) <= 0.9:
-        raise argparse.ArgumentTypeError("hide from 0.001 to 0.9 of the readings")
-    return share(text)
+def add_gap_argument(parser: argparse.ArgumentParser) -> None:
+    about = f"of a hidden block (default: {GAP})"
+    parser.add_argument("--gap", type=whole(1, 10**7), default=GAP, metavar="STEPS", help=about)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -68,18 +54,16 @@ def run(args: argparse.Namespace) -> int:
 
 def evaluate(record: Record, args: argparse.Namespace) -> Figures:
     """The figures of the whole record. Those of the sample, if one is needed, are under "sample"."""
-    methods, table = list(dict.fromkeys(args.method or METHODS)), record.table
+    methods, table = args.method, record.table
     plan = Plan(record.options, methods, args.detector, args.gap, args.hidden, args.seed, cache=args.cache)
     inputs = table, faulty(record.replayed), record.positions
     quick = [method for method in methods if method not in LEARNERS]
     if args.full or quick == methods or table.readings.size <= args.targets * args.steps:
         return compare(*inputs, plan, workers(args))
     sample = compare(*inputs, plan._replace(targets=args.targets, steps=args.steps), workers(args))
-    return (
-        compare(*inputs, plan._replace(methods=quick), workers(args)) | {"sample": sample}
-        if quick
-        else sample
-    )
+    if not quick:
+        return sample
+    return compare(*inputs, plan._replace(methods=quick), workers(args)) | {"sample": sample}
 
 
 def _grids(name: str, figures: Figures, brief: bool) -> Iterator[Grid]:

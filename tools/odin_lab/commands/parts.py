@@ -8,11 +8,11 @@ from agent.batch import Table, read_table
 from agent.core import Options
 from agent.errors import UserError
 from agent.files.model import Array
+from odin_lab import parts
 from odin_lab.arguments import add_common_arguments, whole, workers
 from odin_lab.display import show
-from odin_lab.networks.comparison import Plan, make_trial
 from odin_lab.networks.own import faulty, replay
-from odin_lab.papers import parts
+from odin_lab.networks.trial import Plan, make_trial
 from odin_lab.town import town_table
 
 
@@ -46,6 +46,5 @@ def run(args: argparse.Namespace) -> int:
 def _cases(name: str, table: Table, seed: int, regimes: Array | None = None) -> Iterator[parts.Case]:
     broken = faulty(replay(table, Options()))
     for outage, gap in parts.outage_steps(table).items():
-        yield parts.Case(
-            name, outage, make_trial(table, broken, Plan(Options(), gap=gap, seed=seed)), regimes
-        )
+        trial = make_trial(table, broken, Plan(Options(), gap=gap, seed=seed))
+        yield parts.Case(name, outage, trial, regimes)

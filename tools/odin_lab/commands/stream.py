@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from agent.errors import UserError
-from odin_lab.arguments import add_common_arguments, names, share, whole, workers
+from odin_lab.arguments import add_common_arguments, add_names, share, whole, workers
 from odin_lab.detectors import DETECTORS
-from odin_lab.display import Figures, Grid, cell, show
+from odin_lab.display import Figures, Grid, cell, kilobytes, show
 from odin_lab.streams import METHODS, STREAMS, Setup, Stream, built_in, score
 from odin_lab.streams.files import read_stream
 from odin_lab.streams.generators import MAX_ROWS
@@ -18,45 +18,31 @@ from odin_lab.streams.generators import MAX_ROWS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help=f"a CSV file with the label last, or one of: {', '.join(STREAMS)}")
-    add(
-        "--method",
-        type=names(METHODS),
-        action="extend",
-        metavar="NAME",
-        help="one, or several with commas (default: airstream). "
-        + "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items()),
-    )
-    add(
-        "--context",
-        metavar="COLUMN",
-        help="the true concept: not a feature, but what C-F1 is measured against",
-    )
+    listed = "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items())
+    about = f"one, or several with commas (default: airstream). {listed}"
+    add_names(parser, "--method", METHODS, ["airstream"], about)
+    add("--context", metavar="COLUMN", help="the true concept: not a feature, but C-F1 needs it")
     add("--time", metavar="COLUMN", help="when each row arrived: not a feature, but dvfdtc uses it")
     add("--detector", choices=DETECTORS, help="in place of the method's own")
-    add(
-        "--labelled",
-        type=share,
-        default=1.0,
-        metavar="SHARE",
-        help="learn from this share of the labels only",
-    )
-    add("--warm-up", type=share, metavar="SHARE", help="rows not scored (default: 0; RBF and TREE: 0.2)")
-    add(
-        "--rows", type=whole(1, MAX_ROWS), metavar="N", help="a built-in stream's length; a file's first rows"
-    )
+    add("--labelled", type=share(), default=1.0, metavar="SHARE", help="learn from this share of the labels")
+    add("--warm-up", type=share(), metavar="SHARE", help="rows not scored (default: 0; RBF and TREE: 0.2)")
+    add("--rows", type=whole(1, MAX_ROWS), metavar="N", help="a built-in stream's length, or a file's first")
     add_common_arguments(parser, cache=True)
 
 
 def run(args: argparse.Namespace) -> int:
-    methods, stream = list(dict.fromkeys(args.method or ["airstream"])), _stream(args)
+    methods, stream = args.method, _stream(args)
     if args.detector and all(METHODS[method].library for method in methods):
         raise UserError(f"--detector is for the core's methods, not for {methods[0]}")
-    setup = Setup(args.seed, args.detector, progress=len(methods) == 1)
-    if len(methods) == 1:  # the workers are free for its own searches
-        setup = setup._replace(workers=workers(args))
-    tasks = [partial(score, stream, method, setup, args.labelled, args.cache) for method in methods]
-    results = [tasks[0]()] if setup.workers else workers(args).run("learning", tasks)
-    figures = results[0] if len(results) == 1 else {"methods": dict(zip(methods, results, strict=True))}
+    setup = Setup(args.seed, args.detector)
+    if len(methods) == 1:  # the progress bar and the workers are free for its own use
+        setup = setup._replace(progress=True, workers=workers(args))
+        figures = score(stream, methods[0], setup, args.labelled, args.cache)
+        results = [figures]
+    else:
+        tasks = [partial(score, stream, method, setup, args.labelled, args.cache) for method in methods]
+        results = workers(args).run("learning", tasks)
+        figures = {"methods": dict(zip(methods, results, strict=True))}
     show({"stream": args.file, **figures}, [_grid(args.file, stream, results)], args.json)
     return 0
 
@@ -66,6 +52,8 @@ def _stream(args: argparse.Namespace) -> Stream:
         stream = read_stream(Path(args.file), args.context, args.time)
         stream = Stream._make(part[: args.rows] if isinstance(part, np.ndarray) else part for part in stream)
     elif args.file.lower() in STREAMS:
+        if args.context or args.time:
+            raise UserError(f"--context and --time name columns of a file, but {args.file} is built in")
         stream = built_in(args.file.lower(), args.seed, args.rows)
     else:
         raise UserError(f"{args.file} is neither a file nor a built-in stream ({', '.join(STREAMS)})")
@@ -77,7 +65,7 @@ def _grid(name: str, stream: Stream, results: list[Figures]) -> Grid:
         [
             *(result[key] for key in ("method", "accuracy", "kappa", "kappa_150", "c_f1", "models")),
             cell(result["seconds"], ".2f"),
-            result["bytes"] and round(result["bytes"] / 1000),
+            kilobytes(result["bytes"]),
         ]
         for result in results
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from odin_lab.arguments import add_common_arguments, names, whole, workers
+from odin_lab.arguments import add_common_arguments, add_names, one_of, whole, workers
 from odin_lab.detectors import DETECTORS
 from odin_lab.display import Figures, Grid, cell, show
 from odin_lab.metrics import mean
@@ -16,15 +16,8 @@ from odin_lab.streams.generators import MAX_ROWS
 
 PAPER_STREAMS = ["rbf-abrupt", "tree-abrupt", "rbf-gradual", "tree-gradual"]
 REPAIRED = ("airstream", "airstream-no-repair")
-COMPARED = [
-    *REPAIRED,
-    "paper",
-    "paper-no-repair",
-    "river-forest",
-    "river-adaptive-tree",
-    "dynse",
-    "no-change",
-]
+PEERS = ("river-forest", "river-adaptive-tree", "dynse", "no-change")
+COMPARED = (*REPAIRED, "paper", "paper-no-repair", *PEERS)
 SIGNALLING = [name for name in DETECTORS if name != "none"]
 MEASURES = {"kappa": "Kappa", "kappa_150": "Kappa 150", "c_f1": "C-F1"}
 
@@ -33,22 +26,10 @@ Variant = tuple[str, str | None]  # a method and a detector
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--stream", type=names(STREAMS), action="extend", metavar="NAME", help="default: the paper's four")
-    add(
-        "--method",
-        type=names(METHODS),
-        action="extend",
-        metavar="NAME",
-        help=f"default: {', '.join(COMPARED)}",
-    )
-    add(
-        "--detector",
-        type=names([*SIGNALLING, "all"]),
-        action="extend",
-        default=[],
-        metavar="NAME",
-        help=f"also try these with and without repair: all, or some of {', '.join(SIGNALLING)}",
-    )
+    add_names(parser, "--stream", STREAMS, PAPER_STREAMS)
+    add_names(parser, "--method", METHODS, COMPARED)
+    about = f"also try these with and without repair: all, or some of {', '.join(SIGNALLING)}"
+    add_names(parser, "--detector", [*SIGNALLING, "all"], [], about)
     add("--seeds", type=whole(1, 10_000), default=30, metavar="N", help="runs, from --seed on (default: 30)")
     add(
         "--peer-seeds",
@@ -64,36 +45,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _peer_seeds(text: str) -> tuple[str, int]:
     stream, _, count = text.rpartition("=")
-    return stream and names(STREAMS)(stream)[0], whole(1, 10_000)(count)
+    return stream and one_of(STREAMS, stream), whole(1, 10_000)(count)
 
 
 def run(args: argparse.Namespace) -> int:
-    methods = list(dict.fromkeys(args.method or COMPARED))
-    detectors = SIGNALLING if "all" in args.detector else list(dict.fromkeys(args.detector))
+    methods = args.method
+    detectors = SIGNALLING if "all" in args.detector else args.detector
     variants: list[Variant] = [(method, None) for method in methods]
     variants += [(method, detector) for detector in detectors for method in REPAIRED]
     own = [variant for variant in variants if not METHODS[variant[0]].library]
-    streams, seeds = (
-        list(dict.fromkeys(args.stream or PAPER_STREAMS)),
-        range(args.seed, args.seed + args.seeds),
-    )
-    limits = {"": args.seeds} | dict(args.peer_seeds)
-    tasks = [
-        partial(
-            _run,
-            name,
-            seed,
-            args.rows,
-            variants if seed - args.seed < limits.get(name, limits[""]) else own,
-            args.cache,
-        )
-        for name in streams
-        for seed in seeds
-    ]
-    results = iter(workers(args).run("learning", tasks))
+    seeds, limits = range(args.seed, args.seed + args.seeds), dict(args.peer_seeds)
+    groups = {}
+    for name in args.stream:
+        with_peers = seeds[: limits.get(name, limits.get(""))]
+        groups[name] = [
+            partial(_run, name, seed, args.rows, variants if seed in with_peers else own, args.cache)
+            for seed in seeds
+        ]
     figures = {}
-    for name in streams:
-        runs = [next(results) for _ in seeds]
+    for name, runs in workers(args).run_groups("learning", groups).items():
         figures[name] = {
             "seeds": list(seeds),
             "methods": {method: _summary(runs, (method, None), (methods[0], None)) for method in methods},
@@ -104,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
                 for detector in detectors
             },
         }
-    show({"streams": figures}, _grids(figures, methods[0], detectors), args.json)
+    show({"streams": figures}, _grids(figures, detectors), args.json)
     return 0
 
 
@@ -129,36 +99,25 @@ def _summary(runs: list[dict[Variant, Figures]], variant: Variant, first: Varian
     return summary
 
 
-def _grids(figures: Figures, first: str, detectors: list[str]) -> Iterator[Grid]:
+def _grids(figures: Figures, detectors: list[str]) -> Iterator[Grid]:
+    header = ["Method", "Seeds", *MEASURES.values(), "Kappa 150 behind", "C-F1 behind", "Models", "CPU s"]
     for name, stream in figures.items():
-        rows = [
-            [
-                method,
-                found["runs"],
-                *(found[measure] for measure in MEASURES),
-                *(
-                    None if method == first else _lead(found[f"{key}_behind"])
-                    for key in ("kappa_150", "c_f1")
-                ),
-                cell(found["models"], ".1f"),
-                cell(found["seconds"], ".2f"),
-            ]
-            for method, found in stream["methods"].items()
-        ]
-        header = ["Method", "Seeds", *MEASURES.values(), "Kappa 150 behind", "C-F1 behind", "Models", "CPU s"]
+        rows: list[list[object]] = []
+        for method, found in stream["methods"].items():
+            behind = [_lead(found[f"{key}_behind"]) if rows else None for key in ("kappa_150", "c_f1")]
+            costs = cell(found["models"], ".1f"), cell(found["seconds"], ".2f")
+            rows.append([method, found["runs"], *(found[measure] for measure in MEASURES), *behind, *costs])
         yield Grid(f"{name}, seeds {stream['seeds'][0]} to {stream['seeds'][-1]}", header, rows)
-    for measure, title in MEASURES.items() if detectors else ():
-        rows = [
-            [
-                name,
-                *(
-                    " / ".join(cell(found[measure]) for found in s["detectors"][name].values())
-                    for s in figures.values()
-                ),
-            ]
-            for name in detectors
-        ]
-        yield Grid(f"{title} by detector, with repair / without", ["Detector", *figures], rows)
+    if detectors:
+        yield from (_detector_grid(figures, detectors, measure) for measure in MEASURES)
+
+
+def _detector_grid(figures: Figures, detectors: list[str], measure: str) -> Grid:
+    def pair(stream: Figures, detector: str) -> str:
+        return " / ".join(cell(found[measure]) for found in stream["detectors"][detector].values())
+
+    rows = [[name, *(pair(stream, name) for stream in figures.values())] for name in detectors]
+    return Grid(f"{MEASURES[measure]} by detector, with repair / without", ["Detector", *figures], rows)
 
 
 def _lead(lead: Figures) -> str:

@@ -10,13 +10,12 @@ from agent.core import DETECTORS, LEVELS, Options
 from agent.errors import UserError
 from agent.output import check_output, iso_times, whole_file
 from odin_lab import tuning
-from odin_lab.arguments import add_common_arguments, whole, workers
-from odin_lab.display import Grid, cell, show
-from odin_lab.networks.comparison import Plan, make_trial
+from odin_lab.arguments import add_common_arguments, workers
+from odin_lab.commands.evaluate import add_gap_argument
+from odin_lab.display import Grid, cell, show, warn
 from odin_lab.networks.own import faulty
-from odin_lab.networks.trial import GAP
+from odin_lab.networks.trial import Plan, make_trial
 from odin_lab.record import Record, add_record_arguments, read_record
-from odin_lab.sheet import warn
 
 HIDDEN = 0.2  # twice the usual share, since only a part of the record is scored at a time
 
@@ -29,13 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the settings file; of one that exists, only [learner] changes (default: %(default)s)",
     )
-    parser.add_argument(
-        "--gap",
-        type=whole(1, 10**7),
-        default=GAP,
-        metavar="STEPS",
-        help="of an outage (default: %(default)s)",
-    )
+    add_gap_argument(parser)
     add_record_arguments(parser)
     add_common_arguments(parser)
 
@@ -45,12 +38,10 @@ def run(args: argparse.Namespace) -> int:
         raise UserError(f"the gateway has no detector {args.detector}: choose from {', '.join(DETECTORS)}")
     check_output(args.output, args.files)
     template = args.output if args.output.is_file() else args.dir and args.dir / settings.SETTINGS_FILE
-    present = settings.load_file(template) if template else None  # a file that is no settings stays as it is
     record = read_record(args.files, args)
+    present = settings.load_file(template) if template else None  # a file that is no settings stays as it is
     if present and present.step != record.table.step:
-        warn(
-            f"The settings' step is {present.step} s, but the record's is {record.table.step} s: see --step."
-        )
+        warn(f"The settings' step is {present.step} s, but the record's is {record.table.step} s: see --step")
     defaults = Options(breakpoints=record.options.breakpoints)
     rivals = {"defaults": defaults}
     if present and (own := present.options.replace(breakpoints=defaults.breakpoints)) != defaults:

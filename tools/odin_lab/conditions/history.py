@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.core import COLUMNS, SOURCES
 from agent.errors import UserError
 from agent.files.model import SECOND, Array
 from agent.files.text import blocks, open_bytes
 from agent.files.times import parse_times
 from agent.live import control
+from agent.output.tables import JSON_SUFFIXES
 from agent.store import Store
+from agent.store.block import MEASURED, MODEL, PM25, SOURCE
 from agent.store.database import STORE_FILE
 from agent.store.query import read
 from odin_lab.sheet import Sheet, read_parts
 
-PM25, SOURCE, MODEL = map(COLUMNS.index, ("pm25", "source", "model"))
-MEASURED = SOURCES.index("measured")
 FIELDS = ["time", "gateway", "sensor", "pm25", "source", "model"]
 MAX_CELLS = 200_000_000
 
@@ -48,22 +47,6 @@ def has_models(path: Path) -> bool:
     return all(word in start for word in (b"sensor", b"source", b"level", b"model"))
 
 
-def check_names(paths: Iterable[Path]) -> None:
-    """As sensor files, a hub's exports go by the sensor's name alone, so two gateways must not share one."""
-    owners: dict[str, str] = {}
-    for path in filter(has_models, paths):
-        for sheet in _sheets(path):
-            if (at := sheet.find("gateway")) is None:
-                break
-            pairs = zip(sheet.columns[at], sheet.columns[sheet.require("sensor")], strict=True)
-            for gateway, sensor in dict.fromkeys(pairs):
-                if gateway and owners.setdefault(sensor, gateway) != gateway:
-                    raise UserError(
-                        f"{path}: the gateways {owners[sensor]!r} and {gateway!r} both have a sensor "
-                        f"{sensor!r}: take one at a time, with `odin-hub export --gateway NAME`"
-                    )
-
-
 def read_history(paths: Iterable[Path]) -> History:
     parts = [part for path in paths for part in (_stored(path) if path.is_dir() else _exported(path))]
     if not parts:
@@ -74,10 +57,8 @@ def read_history(paths: Iterable[Path]) -> History:
     for part in parts:
         steps, sensors = np.nonzero(part.models >= 0)
         cells = np.searchsorted(times, part.times)[steps], np.searchsorted(names, part.names)[sensors]
-        whole.models[cells], whole.readings[cells] = (
-            part.models[steps, sensors],
-            part.readings[steps, sensors],
-        )
+        whole.models[cells] = part.models[steps, sensors]
+        whole.readings[cells] = part.readings[steps, sensors]
     return whole
 
 
@@ -94,19 +75,14 @@ def _stored(folder: Path) -> Iterator[History]:
         yield from (of_results(sheet.names, sheet.times, sheet.results) for sheet in read(store))
 
 
-def _sheets(path: Path) -> Iterator[Sheet]:
-    return _json_parts(path) if ".jsonl" in path.name.lower() else read_parts(path)
-
-
 def _exported(path: Path) -> Iterator[History]:
-    for sheet in _sheets(path):
+    as_json = JSON_SUFFIXES & {suffix.lower() for suffix in path.suffixes}
+    for sheet in _json_parts(path) if as_json else read_parts(path):
         time, sensor, source = (sheet.columns[sheet.require(name)] for name in ("time", "sensor", "source"))
         if (gateway := sheet.find("gateway")) is not None:
             sensor = [f"{a}/{b}" if a else b for a, b in zip(sheet.columns[gateway], sensor, strict=True)]
-        parsed, pm25, models = (
-            parse_times(time),
-            *(sheet.numbers(sheet.require(n)) for n in ("pm25", "model")),
-        )
+        parsed = parse_times(time)
+        pm25, models = (sheet.numbers(sheet.require(name)) for name in ("pm25", "model"))
         if pm25 is None or models is None or (np.abs(models) >= 2**31).any():
             raise UserError(f"{path}: pm25 and model must be numbers, as `replay` and `export` write them")
         for row in np.flatnonzero(~parsed.valid | parsed.ordered)[:1]:

@@ -10,7 +10,7 @@ from agent.output import csv_text, iso_times, whole_file
 from odin_lab.conditions.history import History
 from odin_lab.conditions.relation import Lookup
 from odin_lab.conditions.weather import Condition
-from odin_lab.display import Figures
+from odin_lab.display import Figures, cell
 
 BREAK = 3  # steps without rows that end a period
 UNKNOWN = "unknown"
@@ -37,14 +37,8 @@ def label_periods(history: History, condition: Condition) -> Iterator[Period]:
     apart = (np.diff(steps) > 1) | (np.diff(times) > BREAK * np.median(np.diff(history.times)))
     for run in np.split(np.arange(len(steps)), np.flatnonzero(apart | (np.diff(levels) != 0)) + 1):
         label = [*condition.labels, UNKNOWN][levels[run[0]]]
-        yield Period(
-            int(times[run[0]]),
-            int(times[run[-1]]),
-            len(run),
-            condition.name,
-            label,
-            float(shares[run].mean()),
-        )
+        start, end = times[run[[0, -1]]].tolist()
+        yield Period(start, end, len(run), condition.name, label, float(shares[run].mean()))
 
 
 def write_labels(path: Path, periods: list[Period], found: Figures, inputs: Iterable[Path]) -> None:
@@ -54,8 +48,6 @@ def write_labels(path: Path, periods: list[Period], found: Figures, inputs: Iter
         file.write(b"start,end,condition,label,share,accuracy,majority\n")
         for start, end, period in zip(starts, ends, periods, strict=True):
             accuracy = found[period.condition]["accuracy"]
-            numbers = (
-                f"{value:.3f}" for value in (period.share, accuracy["all_models"], accuracy["majority"])
-            )
-            cells = [start, end, csv_text(period.condition), csv_text(period.label), *numbers]
+            shares = period.share, accuracy["all_models"], accuracy["majority"]
+            cells = [start, end, csv_text(period.condition), csv_text(period.label), *map(cell, shares)]
             file.write(f"{','.join(cells)}\n".encode())

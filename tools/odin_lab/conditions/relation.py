@@ -30,21 +30,21 @@ class Lookup:
     """For one sensor, the share of each level among the steps under each model."""
 
     def __init__(self, models: Array, levels: Array, count: int) -> None:
+        # The id -1 comes first. Its row stays empty, and serves for any model that was never seen.
         self._ids, index = np.unique(np.append(models[models >= 0], -1), return_inverse=True)
         counts = metrics.counts(index[:-1], levels[models >= 0], len(self._ids), count)
         self._shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     def __call__(self, models: Array) -> Array:
         """(steps, levels); all zero under a model that was never seen."""
-        shares: Array = self._shares[
-            np.searchsorted(self._ids, models) % len(self._ids) * np.isin(models, self._ids)
-        ]
+        rows = np.where(np.isin(models, self._ids), np.searchsorted(self._ids, models), 0)
+        shares: Array = self._shares[rows]
         return shares
 
 
 def relate(history: History, conditions: Sequence[Condition], seed: int, workers: Workers) -> Figures:
     """Figures by condition. One that is constant, or has hardly any record, is left out."""
-    found, tasks = {}, []
+    found, groups = {}, {}
     for condition in conditions:
         known = np.flatnonzero(condition.levels >= 0)
         levels = condition.levels[known]
@@ -63,12 +63,10 @@ def relate(history: History, conditions: Sequence[Condition], seed: int, workers
         }
         rows = known[np.linspace(0, len(known) - 1, min(ROWS, len(known))).astype(int)]
         sample = history.models[rows], history.readings[rows], condition.levels[rows]
-        tasks += [partial(_accuracies, *sample, shuffled, seed) for shuffled in (False, True)]
-    results = iter(workers.run("relating", tasks))
-    return {
-        name: own | {"accuracy": next(results), "accuracy_shuffled": next(results)}
-        for name, own in found.items()
-    }
+        groups[condition.name] = [partial(_accuracies, *sample, shuffled, seed) for shuffled in (False, True)]
+    for name, (by_time, shuffled) in workers.run_groups("relating", groups).items():
+        found[name] |= {"accuracy": by_time, "accuracy_shuffled": shuffled}
+    return found
 
 
 def _accuracies(models: Array, readings: Array, levels: Array, shuffled: bool, seed: int) -> dict[str, float]:
@@ -92,19 +90,11 @@ def _accuracies(models: Array, readings: Array, levels: Array, shuffled: bool, s
 
 
 def relation_grid(title: str, found: Figures) -> Grid:
-    rows = [
-        [
-            name,
-            own["c_f1"],
-            own["c_f1_of_one_model"],
-            *(
-                f"{own['accuracy'][key]:.1%} ({own['accuracy_shuffled'][key]:.1%})"
-                for key in list(PREDICTORS)[:-1]
-            ),
-            cell(own["accuracy"]["majority"], ".1%"),
-        ]
-        for name, own in found.items()
-    ]
+    rows = []
+    for name, own in found.items():
+        accuracy, shuffled = own["accuracy"], own["accuracy_shuffled"]
+        pairs = (f"{accuracy[key]:.1%} ({shuffled[key]:.1%})" for key in PREDICTORS if key != "majority")
+        rows.append([name, own["c_f1"], own["c_f1_of_one_model"], *pairs, cell(accuracy["majority"], ".1%")])
     return Grid(
         f"{title}: how well each condition's level is predicted",
         ["Condition", "C-F1", "C-F1 if one model", *PREDICTORS.values()],

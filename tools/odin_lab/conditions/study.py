@@ -32,22 +32,13 @@ class Study(NamedTuple):
             return None
         scores = self.figures[kinds["direction"].name]["c_f1_by_sensor"]
         sensor = sensor or max(scores, key=lambda name: np.nan_to_num(scores[name]))
-        return (
-            sensor,
-            self.history.models[:, self.history.names.index(sensor)],
-            kinds["direction"],
-            kinds["speed"],
-        )
+        models = self.history.models[:, self.history.names.index(sensor)]
+        return sensor, models, kinds["direction"], kinds["speed"]
 
     def labels_grid(self) -> Grid:
+        counts = ("recorded_steps", "unrecorded_steps", "labelled_steps")
         rows = [
-            [
-                name,
-                own["recorded_steps"],
-                own["unrecorded_steps"],
-                own["labelled_steps"],
-                "yes" if helps(own) else "no",
-            ]
+            [name, *(own[count] for count in counts), "yes" if helps(own) else "no"]
             for name, own in self.figures.items()
             if own["unrecorded_steps"]
         ]
@@ -58,11 +49,15 @@ class Study(NamedTuple):
         longest = sorted(self.periods, key=lambda period: -period.steps)[:most]
         rows = [
             [period.condition, *iso_times(np.array(period[:2])), period.label, f"{period.share:.0%}"]
-            for period in sorted(longest)
+            for period in sorted(longest, key=lambda period: (period.condition, period.start))
         ]
-        note = f"The longest {most} of {len(self.periods):,}. `conditions --labels` writes them all."
+        note = "Trust a label only if the models clearly beat the majority for its condition."
+        if len(longest) < len(self.periods):
+            note += (
+                f" These are the longest {most} of {len(self.periods):,}: `conditions --labels` writes all."
+            )
         header = ["Condition", "From", "To", "Likeliest level", "Its share under these models"]
-        return Grid("Their labels", header, rows, note * (len(longest) < len(self.periods)))
+        return Grid("Their labels", header, rows, note)
 
 
 def helps(figures: Figures) -> bool:
@@ -81,9 +76,7 @@ def conditions_of(times: Array, args: argparse.Namespace) -> list[Condition]:
     station = parse_zone(args.weather_timezone) if args.weather_timezone else zone
     weather = read_weather(args.weather, times, station, args.date_order) if args.weather else []
     taken = {condition.name for condition in weather}
-    return weather + [
-        condition for condition in calendar(times, zone or station) if condition.name not in taken
-    ]
+    return weather + [each for each in calendar(times, zone or station) if each.name not in taken]
 
 
 def study(history: History, conditions: list[Condition], args: argparse.Namespace) -> Study:

@@ -27,9 +27,8 @@ def wind_plot(sensor: str, models: Array, direction: Condition, speed: Condition
     shown = rng.permutation(steps)[:POINTS]  # in random order, so that no model covers the others
     angles, radii = direction.values[shown], speed.values[shown]
     # A record of compass points would fall on a few spokes.
-    angles = angles + rng.uniform(-0.45, 0.45, len(shown)) * min(
-        np.diff(np.unique(angles)).min(initial=360), 45
-    )
+    spacing = np.diff(np.unique(angles)).min(initial=45)
+    angles = angles + rng.uniform(-0.45, 0.45, len(shown)) * spacing
     fills = _fills([model for model, _ in common])
     figure = canvas(WIDTH, HEIGHT)
     axes = figure.add_axes((0.05, 0.07, 0.64, 0.8), polar=True, theta_offset=np.pi / 2, theta_direction=-1)

@@ -9,7 +9,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import pdist
 
 from agent.files.model import Array, groups
-from odin_lab.networks.trial import carried
+from odin_lab.gaps import carried
 
 KRIGING_NEIGHBOURS = 32
 NUGGET = 1.0  # metres; sensors on one pole would otherwise leave the equations without a solution
@@ -77,11 +77,9 @@ def kriging(question: Question) -> Array:
     """Ordinary kriging with a linear variogram: the same as a linear kernel plus a constant."""
     distances = question.distances()
     nearest = np.argsort(distances)[: min(KRIGING_NEIGHBOURS + 1, np.isfinite(distances).sum())]
-    readings, places = (
-        question.around()[:, nearest],
-        question.places[nearest] - question.places[question.sensor],
-    )
-    patterns = ~np.isnan(readings) @ (1 << np.arange(len(nearest)))
+    readings = question.around()[:, nearest]
+    places = question.places[nearest] - question.places[question.sensor]
+    patterns = ~np.isnan(readings) @ (1 << np.arange(len(nearest)))  # who reports, as bits
     estimates = np.full(len(readings), np.nan)
     for rows in groups(patterns):
         if (present := ~np.isnan(readings[rows[0]])).any():

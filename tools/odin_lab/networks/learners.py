@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from agent.files.model import Array
+from odin_lab.gaps import carried
 from odin_lab.networks.baselines import median
-from odin_lab.networks.trial import LEVEL_COUNT, Estimates, Trial, carried, plausible
+from odin_lab.networks.scoring import Estimates
+from odin_lab.networks.trial import LEVEL_COUNT, Trial, plausible
 from odin_lab.streams import Setup, Stream
 from odin_lab.streams.scoring import timed
 
@@ -33,9 +35,8 @@ def learn(trial: Trial, sensor: int, method: str, cache: Path | None) -> Estimat
     asked = (stream.labels < 0) & plausible(trial.truth[:, sensor])
     outcome, seconds = timed(stream, LEARNERS[method], Setup(trial.seed, wanted=asked), cache)
     concentrations = np.append(_typical(trial), np.nan)  # the last is for -1, no answer
-    return Estimates(
-        concentrations[outcome.predictions[trial.scored[:, sensor]]], seconds=seconds, size=outcome.size
-    )
+    levels = outcome.predictions[trial.scored[:, sensor]]
+    return Estimates(concentrations[levels], seconds=seconds, size=outcome.size)
 
 
 def _typical(trial: Trial) -> Array:

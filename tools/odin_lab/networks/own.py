@@ -8,7 +8,8 @@ from agent.batch import Replayed, Table, replay_table
 from agent.core import FLAGS, Options
 from agent.files.model import Array
 from odin_lab import detectors
-from odin_lab.networks.trial import Estimates, Trial
+from odin_lab.networks.scoring import Estimates
+from odin_lab.networks.trial import Trial
 
 # Changes to the options, by the method's name.
 VARIANTS: dict[str, dict[str, object]] = {

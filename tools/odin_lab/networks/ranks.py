@@ -20,9 +20,8 @@ def rank_tests(methods: Sequence[str], scores: Array) -> Figures | None:
         return None
     ranks = stats.rankdata(-scores, axis=1).mean(axis=0)
     friedman = stats.friedmanchisquare(*scores.T)
-    critical = stats.studentized_range.ppf(1 - ALPHA, count, np.inf) * math.sqrt(
-        count * (count + 1) / 12 / sensors
-    )
+    error = math.sqrt(count * (count + 1) / 12 / sensors)
+    critical = stats.studentized_range.ppf(1 - ALPHA, count, np.inf) * error
     level = (ranks - ranks.min() <= critical) | (friedman.pvalue >= ALPHA)
     return {
         "sensors": sensors,

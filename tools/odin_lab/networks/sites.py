@@ -46,7 +46,6 @@ def match(sites: Sites, names: Sequence[str]) -> Sites:
 def places(sites: Sites, names: Sequence[str]) -> Array:
     """Metres from the Earth's centre, so that distances hold at any latitude and across the date line."""
     north, east = np.radians([sites.get(name, (np.nan, np.nan)) for name in names]).T
-    metres: Array = EARTH * np.column_stack(
-        [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    )
+    directions = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
+    metres: Array = EARTH * np.column_stack(directions)
     return metres

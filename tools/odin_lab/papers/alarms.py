@@ -68,14 +68,11 @@ def watch(kind: str, value: float, seed: int) -> dict[str, Figures]:
 
 def experiment(seeds: range, workers: Workers) -> tuple[Figures, list[Grid]]:
     streams = [(kind, value) for kind, values in KINDS.items() for value in values]
-    results = iter(workers.run("watching", [partial(watch, *it, seed) for it in streams for seed in seeds]))
+    groups = {stream: [partial(watch, *stream, seed) for seed in seeds] for stream in streams}
     found: Figures = {kind: {name: {} for name in DETECTORS} for kind in KINDS}
-    for kind, value in streams:
-        runs = [next(results) for _ in seeds]
-        for name, first in runs[0].items():
-            found[kind][name][str(value)] = {
-                key: metrics.mean(run[name][key] for run in runs) for key in first
-            }
+    for (kind, value), runs in workers.run_groups("watching", groups).items():
+        for name in DETECTORS:
+            found[kind][name][str(value)] = metrics.means([run[name] for run in runs])
     return found, [_grid(kind, found[kind]) for kind in KINDS]
 
 

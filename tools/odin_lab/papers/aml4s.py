@@ -14,6 +14,7 @@ from agent.core import Event
 from agent.core.scales import NOBODY
 from agent.errors import UserError
 from agent.progress import Progress
+from odin_lab.gaps import carried
 from odin_lab.jobs import Workers
 from odin_lab.papers.pipelines import Choice, Pipeline, Row, settings
 from odin_lab.papers.search import Contest, Memory, merit
@@ -108,10 +109,8 @@ class Aml4s:
 
 def numeric_rows(stream: Stream) -> Iterator[Row]:
     """Most of the classifiers want a number for every feature: a category's code, or the last value seen."""
-    last = np.zeros(len(stream.features))
-    for values in stream.values:
-        last = np.where(np.abs(values) < LARGEST, values, last)
-        yield dict(enumerate(last.tolist()))
+    values = carried(np.where(np.abs(stream.values) < LARGEST, stream.values, np.nan))
+    return (dict(enumerate(row.tolist())) for row in values)
 
 
 def _events(searches: list[Search], rows: list[int]) -> list[Event]:

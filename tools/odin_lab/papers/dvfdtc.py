@@ -1,6 +1,7 @@
 """DVFDTc with SWDA: learning from a stream in which most rows have no label."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -40,7 +41,8 @@ def _arrivals(times: Array | None) -> dict[int, int]:
     """At the first row of each period: the rows of the one before. A period is the first window's time."""
     if times is None or len(times) <= FIRST_WINDOW:
         return {}
-    elapsed = np.nan_to_num(np.fmax.accumulate(times) - times[~np.isnan(times)][:1].sum())
+    first = times[np.isnan(times).argmin()]  # that is known
+    elapsed = np.nan_to_num(np.fmax.accumulate(times) - first)
     if not elapsed[FIRST_WINDOW] > 0:
         return {}
     starts = np.flatnonzero(np.diff(elapsed // elapsed[FIRST_WINDOW])) + 1
@@ -121,3 +123,6 @@ def dvfdtc(stream: Stream, setup: Setup, self_labelling: bool = True) -> Outcome
     method = Dvfdtc(stream, setup.seed, self_labelling)
     predictions = np.concatenate([method.step(rows, changed) for rows, changed in windows(stream)])
     return Outcome(predictions, size=sum(len(tree.save()) for tree in method.trees), events=method.events)
+
+
+dvfdtc_real_only = partial(dvfdtc, self_labelling=False)

@@ -23,37 +23,31 @@ PUBLISHED_LOAN = {"loan-2": 0.931, "loan-3": 0.845, "loan-4": 0.825}
 DUELS = 5  # between the two searches, on each stream
 FOLLOWING = 1000  # rows
 
-Runs = dict[str, dict[str, list[Figures]]]  # by stream and method, one for each seed
 
-
-def _score(source: str | Stream, methods: Sequence[str], labelled: float, seed: int) -> list[Figures]:
+def _accuracies(source: str | Stream, methods: Sequence[str], labelled: float, seed: int) -> dict[str, float]:
     if source == FIRST_TENTH:  # as in the paper; only the rest is scored
         stream = built_in("rbf-steady", seed)._replace(warm_up=labelled)
         shown = np.arange(len(stream.labels)) < labelled * len(stream.labels)
         seen = stream._replace(labels=np.where(shown, stream.labels, UNLABELLED))
-        return [figures(stream, METHODS[method].load()(seen, Setup(seed))) for method in methods]
+        outcomes = {method: METHODS[method].load()(seen, Setup(seed)) for method in methods}
+        return {method: figures(stream, outcome)["accuracy"] for method, outcome in outcomes.items()}
     stream = built_in(source, seed) if isinstance(source, str) else source
-    return [score(stream, method, Setup(seed), labelled) for method in methods]
+    return {method: score(stream, method, Setup(seed), labelled)["accuracy"] for method in methods}
 
 
-def _run(
+def _mean_accuracies(
     sources: Mapping[str, str | Stream],
     methods: Sequence[str],
     labelled: float,
     seeds: Callable[[str], range],
     workers: Workers,
-) -> Runs:
-    jobs = [(name, seed) for name in sources for seed in seeds(name)]
-    tasks = [partial(_score, sources[name], methods, labelled, seed) for name, seed in jobs]
-    runs: Runs = {name: {method: [] for method in methods} for name in sources}
-    for (name, _), results in zip(jobs, workers.run("learning", tasks), strict=True):
-        for method, result in zip(methods, results, strict=True):
-            runs[name][method].append(result)
-    return runs
-
-
-def _accuracy(runs: list[Figures]) -> float:
-    return metrics.mean(run["accuracy"] for run in runs)
+) -> dict[str, dict[str, float]]:
+    """By stream and method. A source is a built-in stream's name, or a file's rows."""
+    groups = {
+        name: [partial(_accuracies, source, methods, labelled, seed) for seed in seeds(name)]
+        for name, source in sources.items()
+    }
+    return {name: metrics.means(runs) for name, runs in workers.run_groups("learning", groups).items()}
 
 
 def _percent(share: float) -> str:
@@ -62,16 +56,10 @@ def _percent(share: float) -> str:
 
 def few_labels(files: Mapping[str, Stream], seeds: range, workers: Workers) -> tuple[Figures, list[Grid]]:
     methods = ("river-tree", "hoeffding-tree", "dvfdtc-real-only", "dvfdtc")
-    runs = _run(
-        {name: name for name in FEW_LABELS} | dict(files), methods, LABELLED, lambda _: seeds, workers
-    )
-    found = {name: {method: _accuracy(own[method]) for method in methods} for name, own in runs.items()}
+    sources = {name: name for name in FEW_LABELS} | dict(files)
+    found = _mean_accuracies(sources, methods, LABELLED, lambda _: seeds, workers)
     rows = [
-        [
-            name,
-            *map(_percent, own.values()),
-            cell(100 * (own["dvfdtc"] - own["hoeffding-tree"]), "+.1f"),
-        ]
+        [name, *map(_percent, own.values()), cell(100 * (own["dvfdtc"] - own["hoeffding-tree"]), "+.1f")]
         for name, own in found.items()
     ]
     title = f"Accuracy in percent with a tenth of the labels, seeds {seeds[0]} to {seeds[-1]}"
@@ -98,26 +86,23 @@ def _duels(stream: Stream) -> list[Callable[[], list[float]]]:
 
 def _searches(streams: Mapping[str, Stream], workers: Workers) -> tuple[Figures, Grid]:
     duels = {name: tasks for name, stream in streams.items() if (tasks := _duels(stream))}
-    results = iter(workers.run("searching", [task for tasks in duels.values() for task in tasks]))
-    means = {name: np.mean([next(results) for _ in tasks], axis=0) for name, tasks in duels.items()}
+    means = {name: np.mean(runs, axis=0) for name, runs in workers.run_groups("searching", duels).items()}
     means["mean"] = np.mean(list(means.values()), axis=0)
     keys = ("quick_accuracy", "quick_seconds", "full_accuracy", "full_seconds")
     rows = [
         [name, _percent(quick), _percent(full), *(cell(it, ".1f") for it in (short, long, long / short))]
         for name, (quick, short, full, long) in means.items()
     ]
-    return {name: dict(zip(keys, own.tolist(), strict=True)) for name, own in means.items()}, Grid(
-        f"Both searches at {DUELS} places along each stream; accuracy on the next {FOLLOWING:,} rows",
-        ["Stream", "Quick search", "Every pipeline", "Quick, CPU s", "Every, CPU s", "Speed-up"],
-        rows,
-    )
+    title = f"Both searches at {DUELS} places along each stream; accuracy on the next {FOLLOWING:,} rows"
+    header = ["Stream", "Quick search", "Every pipeline", "Quick, CPU s", "Every, CPU s", "Speed-up"]
+    found = {name: dict(zip(keys, own.tolist(), strict=True)) for name, own in means.items()}
+    return found, Grid(title, header, rows)
 
 
 def searching(files: Mapping[str, Stream], seeds: range, workers: Workers) -> tuple[Figures, list[Grid]]:
     methods = ("river-tree", "river-adaptive-tree", "aml4s")
     sources = {name: name for name in PUBLISHED_LOAN} | dict(files)
-    runs = _run(sources, methods, 1, lambda name: seeds[:1] if name in files else seeds, workers)
-    found = {name: {method: _accuracy(own[method]) for method in methods} for name, own in runs.items()}
+    found = _mean_accuracies(sources, methods, 1, lambda name: seeds[:1] if name in files else seeds, workers)
     rows = [
         [name, *map(_percent, [*own.values(), PUBLISHED_LOAN.get(name, np.nan)])]
         for name, own in found.items()

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from agent.core import Dbdm, Detector, Event, Options
+from agent.core import Dbdm, Event, Options
 from agent.core.scales import FULL_LOSS, NOBODY
-from odin_lab import detectors
 from odin_lab.papers.trees import BARE, classifier_for
 from odin_lab.streams.model import Outcome, Setup, Stream
 from odin_lab.streams.own import model_history
@@ -20,10 +19,10 @@ HABIT = 256  # rows over which a model's usual error is averaged
 class Rdp:
     """Steers the core's window, repository, graph and trees in place of the core's own learner."""
 
-    def __init__(self, stream: Stream, options: Options, detector: Detector | None = None) -> None:
-        self.core = classifier_for(stream, options.replace(graph=True, window=WINDOW))
+    def __init__(self, stream: Stream, models: int, detector: str = "dbdm") -> None:
+        self.core = classifier_for(stream, BARE.replace(models=models, graph=True, window=WINDOW), detector)
         self.window, self.graph = self.core.learner.window, self.core.learner.repository
-        self.detector = detector or self.core.learner.detector
+        self.detector = self.core.learner.detector
         self.active = 0  # a slot of the repository
         self.stored = 0  # rows since the warning
         self.sampled: int | None = None  # rows since the drift, until a model is chosen
@@ -103,9 +102,7 @@ class Rdp:
 
 
 def rdp(stream: Stream, setup: Setup) -> Outcome:
-    start = setup.options or BARE.replace(models=Options().models)
-    options, detector = detectors.choose(setup.detector or "dbdm", start)
-    method = Rdp(stream, options, detector() if detector else None)
+    method = Rdp(stream, Options().models, setup.detector or "dbdm")
     rows = zip(stream.values, stream.labels.tolist(), strict=True)
     predictions = np.array([method.step(at, row.tolist(), label) for at, (row, label) in enumerate(rows)])
     models = model_history(method.events, len(predictions))

@@ -1,7 +1,6 @@
 """The report's tables and plots, put into its template."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 from typing import NamedTuple
 
 import jinja2
@@ -18,11 +17,11 @@ from odin_lab.conditions.relation import relation_grid
 from odin_lab.conditions.study import Study, helps
 from odin_lab.conditions.wind import wind_plot
 from odin_lab.display import Figures, Grid, cell
-from odin_lab.networks.comparison import detail_grids, summary_grid
 from odin_lab.networks.own import faulty
+from odin_lab.networks.tables import detail_grids, summary_grid
 from odin_lab.record import Record
 from odin_lab.report.summary import METHOD_WORDS, duration
-from odin_plots import Place, positions_plot, sensor_plot, spells, svg, transitions_plot
+from odin_plots import LEVEL_COLOURS, LEVEL_NAMES, Place, positions_plot, sensor_plot, svg, transitions_plot
 
 MOST_SENSORS = 24  # that get plots of their own
 MOST_MODELS = 6
@@ -38,13 +37,13 @@ class SensorPart(NamedTuple):
 
 
 def page(record: Record, evaluation: Figures, found: Study, summary: list[str]) -> str:
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    loader = jinja2.PackageLoader("odin_lab", "report")
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     comparisons = [summary_grid("The whole record", evaluation)]
     if "sample" in evaluation:
         comparisons.append(summary_grid("A sample, with the slow methods too", evaluation["sample"]))
     wind, used = found.wind(), evaluation.get("sample", evaluation)["methods"]
-    return template.render(
+    return environment.get_template("page.html").render(
         version=__version__,
         record=record,
         evaluation=evaluation,
@@ -55,6 +54,7 @@ def page(record: Record, evaluation: Figures, found: Study, summary: list[str]) 
         details=list(detail_grids(evaluation)),
         sensor_table=_sensor_grid(record, evaluation),
         positions=_positions(record),
+        levels=zip(LEVEL_NAMES, LEVEL_COLOURS, strict=True),
         relation=relation_grid("From the active models", found.figures),
         wind=wind and _inline(wind_plot(*wind), "The wind, coloured by the active model"),
         labels=[found.labels_grid(), found.periods_grid(MOST_PERIODS)] if found.periods else [],
@@ -92,29 +92,21 @@ def _sensor_grid(record: Record, evaluation: Figures) -> Grid:
 
 def _sensor_parts(record: Record, found: Study) -> Iterator[SensorPart]:
     table, replayed, names = record.table, record.replayed, record.table.names[:MOST_SENSORS]
-    start, stop = int(table.times[0]), int(table.times[-1]) + table.step
+    start = int(table.times[0])
     with Progress("drawing", len(names)) as bar:
         for at, name in enumerate(names):
-            events = [
-                dated(event, start, table.step, 0, 0) for event in replayed.events if event.sensor == name
-            ]
-            plot = sensor_plot(table.times, replayed.results[:, at], events, record.options.breakpoints)
-            graph = transitions_plot(spells(events, start, stop))
-            yield SensorPart(
-                name,
-                _inline(plot, f"PM2.5 at {name}"),
-                _inline(graph, "Changes of model"),
-                _model_grid(found, at),
-            )
+            events = [dated(each, start, table.step, 0, 0) for each in replayed.events if each.sensor == name]
+            values = sensor_plot(table.times, replayed.results[:, at], events, record.options.breakpoints)
+            graph = _inline(transitions_plot(replayed.column("model")[:, at]), "Changes of model")
+            yield SensorPart(name, _inline(values, f"PM2.5 at {name}"), graph, _model_grid(found, at))
             bar.advance(1)
 
 
 def _model_grid(found: Study, sensor: int) -> Grid:
     """The most used models, and the commonest level under each of the conditions that they follow best."""
     models, readings = found.history.models[:, sensor], found.history.readings[:, sensor]
-    conditions = sorted(found.conditions, key=lambda condition: not helps(found.figures[condition.name]))[
-        :MOST_MEANINGS
-    ]
+    conditions = sorted(found.conditions, key=lambda condition: not helps(found.figures[condition.name]))
+    conditions = conditions[:MOST_MEANINGS]
     ids, counts = np.unique(models[models >= 0], return_counts=True)
     rows = []
     for model in ids[np.argsort(-counts, kind="stable")[:MOST_MODELS]].tolist():

@@ -25,6 +25,7 @@ METHOD_WORDS = {
     "adaptive-forest": "River's adaptive random forest",
     "dynse": "the DYNSE ensemble",
 }
+UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 FEW = 1000  # hidden readings
 
 
@@ -33,9 +34,7 @@ def sentences(record: Record, evaluation: Figures, found: Study) -> list[str]:
 
 
 def duration(seconds: int) -> str:
-    unit, size = next(
-        pair for pair in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)) if seconds >= pair[1]
-    )
+    unit, size = next((unit, size) for unit, size in UNITS.items() if seconds >= size)
     return f"{round(seconds / size, 1):,g} {unit}{'s' * (seconds != size)}"
 
 
@@ -48,15 +47,9 @@ def _estimates(evaluation: Figures) -> Iterator[str]:
         f"right air quality level {own['accuracy']:.0%} of the time."
         + (" That is few readings, so take these figures as rough." if evaluation["scored"] < FEW else "")
     )
-    if own["coverage"] == own["coverage"]:
-        verdict = (
-            "too narrow"
-            if own["coverage"] < 0.85
-            else "on the cautious side"
-            if own["coverage"] > 0.95
-            else "about right"
-        )
-        yield f"The 90% interval held the true reading {own['coverage']:.0%} of the time: {verdict}."
+    if not np.isnan(held := own["coverage"]):
+        verdict = "too narrow" if held < 0.85 else "on the cautious side" if held > 0.95 else "about right"
+        yield f"The 90% interval held the true reading {held:.0%} of the time: {verdict}."
     if rivals := [method for method in methods if method not in VARIANTS and method != name]:
         best = min(rivals, key=lambda method: methods[method]["mae"])
         wins = sum(
@@ -76,17 +69,15 @@ def _estimates(evaluation: Figures) -> Iterator[str]:
 
 
 def _gaps(record: Record) -> Iterator[str]:
-    none, measured, inferred = (
-        (record.replayed.column("source") == code).mean() for code in range(len(SOURCES))
-    )
+    sources = record.replayed.column("source")
+    none, measured, inferred = ((sources == code).mean() for code in range(len(SOURCES)))
     yield (
         f"Of the record as it stands, {measured:.0%} is measured and {inferred:.0%} has to be estimated"
         + (f"; for {none:.0%} there is nothing to go on." if none >= 0.005 else ".")
     )
     shares = faulty(record.replayed).mean(axis=0)
-    if broken := [
-        f"{record.table.names[at]} ({shares[at]:.0%})" for at in np.argsort(-shares)[:5] if shares[at] >= 0.01
-    ]:
+    worst = np.argsort(-shares)[:5]
+    if broken := [f"{record.table.names[at]} ({shares[at]:.0%})" for at in worst if shares[at] >= 0.01]:
         yield f"Stuck, dead or running away for part of the time, and worth a visit: {', '.join(broken)}."
 
 

@@ -5,8 +5,8 @@ import pickle
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from odin_lab.metrics import WARM_UP
 from odin_lab.streams.dynse import numeric
-from odin_lab.streams.generators import WARM_UP
 from odin_lab.streams.model import Outcome, Setup, Stream
 
 TRAINING = 20_000  # rows at most, as in the paper

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 from sklearn.tree import DecisionTreeClassifier
 
 from agent.files.model import Array
+from odin_lab.gaps import carried
 from odin_lab.streams.model import Outcome, Setup, Stream
 
 BATCH = 200
@@ -33,9 +34,8 @@ class Dynse:
         self.trained = 0
 
     def learn(self, values: Array, labels: Array) -> None:
-        self.pool.append(
-            DecisionTreeClassifier(min_samples_leaf=LEAF, random_state=self.seed).fit(values, labels)
-        )
+        member = DecisionTreeClassifier(min_samples_leaf=LEAF, random_state=self.seed)
+        self.pool.append(member.fit(values, labels))
         self.window.append((values, labels))
         self.trained += 1
 
@@ -46,9 +46,8 @@ class Dynse:
         answers = np.column_stack([member.predict(both, check_input=False) for member in self.pool])
         right, votes = answers[: len(known)] == labels[:, None], answers[len(known) :]
         span = np.where(np.ptp(known, axis=0) > 0, np.ptp(known, axis=0), 1)
-        nearest = np.argpartition(cdist(values / span, known / span, "sqeuclidean"), NEIGHBOURS)[
-            :, :NEIGHBOURS
-        ]
+        distances = cdist(values / span, known / span, "sqeuclidean")
+        nearest = np.argpartition(distances, NEIGHBOURS)[:, :NEIGHBOURS]
         hits = right[nearest].sum(axis=1)
         # KNORA-Eliminate: where no member is good enough, the demand falls until one is.
         chosen = hits >= np.minimum(NEIGHBOURS - SLACK, hits.max(axis=1, keepdims=True))
@@ -80,6 +79,5 @@ def numeric(stream: Stream) -> Array:
         if at in stream.categorical:
             columns += [column == code for code in range(min(ONE_HOT, int(np.nan_to_num(column).max()) + 1))]
         else:
-            last = np.maximum.accumulate(np.where(np.isnan(column), 0, np.arange(len(column))))
-            columns.append(np.clip(np.nan_to_num(column[last]), -1e30, 1e30))
+            columns.append(np.clip(carried(column), -1e30, 1e30))
     return np.column_stack(columns).astype(np.float32)

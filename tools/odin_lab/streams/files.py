@@ -8,7 +8,8 @@ from agent.core import MAX_CLASSES
 from agent.errors import UserError
 from agent.files.model import SECOND, Array
 from agent.files.times import parse_times, time_kind
-from odin_lab.sheet import Sheet, read_sheet, warn
+from odin_lab.display import warn
+from odin_lab.sheet import Sheet, read_sheet
 from odin_lab.streams.model import Stream
 
 DATED = ("zoned", "datetime", "date")
@@ -53,9 +54,8 @@ def _feature(sheet: Sheet, at: int) -> tuple[Array, bool] | None:
 def _times(sheet: Sheet, at: int) -> Array:
     """Dates with the year first, as seconds; or plain numbers."""
     parsed = parse_times(sheet.columns[at])
-    if (dated := parsed.valid & ~parsed.ordered).any() and time_kind(
-        sheet.columns[at][dated.argmax()]
-    ) in DATED:
+    dated = parsed.valid & ~parsed.ordered
+    if dated.any() and time_kind(sheet.columns[at][dated.argmax()]) in DATED:
         return np.where(dated, parsed.time / SECOND, np.nan)
     if (numbers := sheet.numbers(at)) is None:
         raise UserError(

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from agent.files.model import Array
+from odin_lab.metrics import WARM_UP
 from odin_lab.streams.model import Stream
 
 ROWS, MAX_ROWS = 50_000, 20_000_000
 CONCEPTS = 3
 SEGMENTS = 9  # each concept comes three times
 GRADUAL = 4000 / ROWS  # the width of a gradual change
-WARM_UP = 0.2
 FEATURES = 7
 
 CENTROIDS, RBF_CLASSES = 8, 4
@@ -72,10 +72,8 @@ def _alternate(
     for number in range(CONCEPTS):
         drawn = source == number
         values[drawn], labels[drawn] = concept(np.random.default_rng([seed, number]), int(drawn.sum()))
-    features = [f"x{at}" for at in range(FEATURES)]
-    return Stream(
-        features, values, labels, list(map(str, range(classes))), tuple(range(nominal)), context, WARM_UP
-    )
+    features, names = [f"x{at}" for at in range(FEATURES)], list(map(str, range(classes)))
+    return Stream(features, values, labels, names, tuple(range(nominal)), context, WARM_UP)
 
 
 rbf_abrupt = partial(_alternate, _rbf, RBF_CLASSES, 0, 0)

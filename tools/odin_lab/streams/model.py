@@ -1,11 +1,12 @@
 """What a method is given, and what it gives back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from agent.core import Event, Options
+from agent.core import Event
 from agent.files.model import Array
 from odin_lab.jobs import Workers
 
@@ -28,7 +29,7 @@ class Stream(NamedTuple):
         for start in range(0, len(self.values), CHUNK):
             for row in self.values[start : start + CHUNK].tolist():
                 for at in self.categorical:
-                    row[at] = f"{row[at]:.0f}" if row[at] == row[at] else row[at]
+                    row[at] = row[at] if isnan(row[at]) else f"{row[at]:.0f}"
                 yield row
 
     def dicts(self) -> Iterator[dict[str, Any]]:
@@ -36,13 +37,12 @@ class Stream(NamedTuple):
         complete = not np.isnan(self.values).any()
         for row in self.rows():
             pairs = zip(self.features, row, strict=True)
-            yield dict(pairs) if complete else {name: value for name, value in pairs if value == value}
+            yield dict(pairs) if complete else {name: x for name, x in pairs if x == x}  # not NaN
 
 
 class Setup(NamedTuple):
     seed: int = 0
     detector: str | None = None  # one of detectors.DETECTORS; None is the method's own
-    options: Options | None = None  # of the core, for the methods that are built on it
     wanted: Array | None = None  # (rows,) the predictions that will be looked at; None is all
     progress: bool = False  # a slow method may draw a bar: no other is showing
     workers: Workers | None = None  # for a method that has parallel work of its own

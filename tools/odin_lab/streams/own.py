@@ -10,18 +10,23 @@ from agent.errors import UserError
 from agent.files.model import Array
 from agent.store.history import AMENDING
 from odin_lab import detectors
+from odin_lab.gaps import latest
 from odin_lab.streams.model import Outcome, Setup, Stream
+
+
+def new_classifier(stream: Stream, options: Options, detector: str | None = None) -> Classifier:
+    options, make = detectors.choose(detector, options)
+    try:
+        return Classifier(
+            len(stream.features), len(stream.classes), options, detector=make() if make else None
+        )
+    except ValueError as error:
+        raise UserError(str(error)) from None
 
 
 def airstream(stream: Stream, setup: Setup, **changes: object) -> Outcome:
     """`changes` are made to the core's options."""
-    options, detector = detectors.choose(setup.detector, (setup.options or Options()).replace(**changes))
-    try:
-        classifier = Classifier(
-            len(stream.features), len(stream.classes), options, detector=detector() if detector else None
-        )
-    except ValueError as error:
-        raise UserError(str(error)) from None
+    classifier = new_classifier(stream, Options().replace(**changes), setup.detector)
     if stream.categorical:
         predictions, events = [], []
         for row, label in zip(stream.rows(), stream.labels.tolist(), strict=True):
@@ -38,6 +43,8 @@ no_repair = partial(airstream, repair=False)
 paper = partial(airstream, method="paper")
 paper_no_repair = partial(airstream, method="paper", repair=False)
 bare_tree = partial(airstream, repair=False, detector="none")
+# One model and no repair leave the core's learner with nothing but Fan's four-way choice at a drift.
+fan = partial(airstream, models=1, repair=False, old_data=True)
 
 
 def model_history(events: Iterable[Event], rows: int) -> Array:
@@ -54,4 +61,4 @@ def model_history(events: Iterable[Event], rows: int) -> Array:
 
 def no_change(stream: Stream, setup: Setup) -> Outcome:
     labels = np.concatenate([[-1], stream.labels[:-1]])
-    return Outcome(labels[np.maximum.accumulate(np.where(labels >= 0, np.arange(len(labels)), 0))])
+    return Outcome(labels[np.maximum(latest(labels >= 0), 0)])

@@ -35,9 +35,8 @@ def tree(stream: Stream, setup: Setup) -> Outcome:
 
 
 def adaptive_tree(stream: Stream, setup: Setup) -> Outcome:
-    return run_river(
-        HoeffdingAdaptiveTreeClassifier(seed=setup.seed, nominal_attributes=nominal(stream)), stream, setup
-    )
+    model = HoeffdingAdaptiveTreeClassifier(seed=setup.seed, nominal_attributes=nominal(stream))
+    return run_river(model, stream, setup)
 
 
 def forest(stream: Stream, setup: Setup) -> Outcome:

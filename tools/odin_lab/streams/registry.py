@@ -32,9 +32,9 @@ METHODS = {
         "streams.batch_forest:batch_forest", "a random forest trained once", "scikit-learn"
     ),
     "rdp": Method("papers.rdp:rdp", "RDP: DBDM, and a graph of stored models searched in order"),
-    "fan": Method("papers.methods:fan", "Fan's choice among old and new data at a drift"),
+    "fan": Method("streams.own:fan", "Fan's choice among old and new data at a drift"),
     "dvfdtc": Method("papers.dvfdtc:dvfdtc", "DVFDTc with SWDA, for streams with few labels"),
-    "dvfdtc-real-only": Method("papers.methods:dvfdtc_real_only", "the same without self-labelled rows"),
+    "dvfdtc-real-only": Method("papers.dvfdtc:dvfdtc_real_only", "the same without self-labelled rows"),
     "aml4s": Method("papers.aml4s:aml4s", "AML4S: searches River's pipelines anew after a drift"),
     "aml4s-full": Method("papers.aml4s:aml4s_full", "the same, trying all 657 each time"),
 }

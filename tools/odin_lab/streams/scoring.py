@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from odin_lab import metrics
-from odin_lab.cache import Arrays, cached
 from odin_lab.display import Figures
+from odin_lab.streams.cache import cached
 from odin_lab.streams.model import UNLABELLED, Outcome, Setup, Stream
 from odin_lab.streams.registry import METHODS
 
@@ -27,18 +27,15 @@ def score(
 
 def timed(stream: Stream, method: str, setup: Setup, cache: Path | None = None) -> tuple[Outcome, float]:
     """What the method makes of the stream, and the processor time that took."""
-    fresh: list[Outcome] = []
 
-    def compute() -> Arrays:
+    def run() -> tuple[Outcome, float]:
         function, start = METHODS[method].load(), time.process_time()
-        fresh.append(outcome := function(stream, setup))
-        kept = {**outcome._asdict(), "events": None, "extra": None, "seconds": time.process_time() - start}
-        return {name: np.asarray(value) for name, value in kept.items() if value is not None}
+        return function(stream, setup), time.process_time() - start
 
-    key = (method, stream.values, stream.labels, repr(stream.categorical), setup.seed, setup.wanted)
-    kept = cached(cache, METHODS[method].library, key, compute)
-    outcome = fresh[0] if fresh else Outcome(kept["predictions"], kept.get("models"), int(kept["size"]))
-    return outcome, float(kept["seconds"])
+    if cache and (library := METHODS[method].library):
+        key = (method, stream.values, stream.labels, repr(stream.categorical), setup.seed, setup.wanted)
+        return cached(cache, library, key, run)
+    return run()
 
 
 def figures(stream: Stream, outcome: Outcome) -> Figures:

@@ -1,6 +1,7 @@
 """Each part of the gateway's learner, switched the other way, through short and long outages."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,11 +14,12 @@ from odin_lab import metrics
 from odin_lab.display import Figures, Grid, cell
 from odin_lab.jobs import Workers
 from odin_lab.networks.own import estimates, replay
-from odin_lab.networks.trial import Trial, figures
+from odin_lab.networks.scoring import figures
+from odin_lab.networks.trial import Trial
+from odin_lab.town import wind_c_f1
 
 OUTAGES = {"hour": 3600, "week": 7 * 86400}  # seconds
 DEFAULTS = "defaults"
-MEASURES = ("level_error", "mae", "coverage", "c_f1")
 
 
 class Case(NamedTuple):
@@ -51,22 +53,24 @@ def measure(case: Case, options: Options) -> Figures:
     replayed = replay(trial.table, options)
     found, c_f1 = figures(trial, estimates(trial, replayed)), np.nan
     if case.regimes is not None:
-        late = slice(trial.warm_up, None)
-        c_f1 = metrics.mean(metrics.c_f1(own[late], case.regimes[late]) for own in replayed.column("model").T)
-    return dict(zip(MEASURES, (1 - found["kappa"], found["mae"], found["coverage"], c_f1), strict=True))
+        c_f1 = wind_c_f1(replayed, case.regimes, trial.warm_up)
+    return {
+        "level_error": 1 - found["kappa"],
+        "mae": found["mae"],
+        "coverage": found["coverage"],
+        "c_f1": c_f1,
+    }
 
 
 def compare(cases: Sequence[Case], chosen: Mapping[str, Options], workers: Workers) -> Figures:
     """Figures by outage, variant and network."""
-    jobs = [(case, name) for case in cases for name in chosen]
-    results = workers.run("replaying", [partial(measure, case, chosen[name]) for case, name in jobs])
-    runs: dict[tuple[str, str, str], list[Figures]] = {}
-    for (case, name), result in zip(jobs, results, strict=True):
-        runs.setdefault((case.outage, name, case.network), []).append(result)
+    groups: dict[tuple[str, str, str], list[Callable[[], Figures]]] = defaultdict(list)
+    for case in cases:
+        for name, options in chosen.items():
+            groups[case.outage, name, case.network].append(partial(measure, case, options))
     found: Figures = {}
-    for (outage, name, network), each in runs.items():
-        means = {key: metrics.mean(run[key] for run in each) for key in MEASURES}
-        found.setdefault(outage, {}).setdefault(name, {})[network] = means
+    for (outage, name, network), runs in workers.run_groups("replaying", groups).items():
+        found.setdefault(outage, {}).setdefault(name, {})[network] = metrics.means(runs)
     return found
 
 
