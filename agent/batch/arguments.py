@@ -39,7 +39,9 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="[SENSOR=]TIME",
         help="when an offline ODIN took its first reading, as in 2024-06-01T09:30; may be repeated",
     )
-    group.add_argument("--sensor", metavar="NAME", help="the sensor's name, where the files hold one sensor")
+    group.add_argument(
+        "--sensor", type=str.strip, metavar="NAME", help="the sensor's name, where the files hold one sensor"
+    )
     for name, what in (
         ("time", "the time; twice for a date and a clock"),
         ("value", "PM2.5; may be repeated"),

@@ -23,7 +23,7 @@ class Layout:
     sensor: int | None = None
     values: dict[str, int] = field(default_factory=dict)  # by the names that Cells.values will have
     others: dict[str, int] = field(default_factory=dict)  # the wanted OTHERS, by name
-    places: dict[str, int] = field(default_factory=dict)  # the columns that say where the sensor is
+    places: dict[str, int] = field(default_factory=dict)  # further columns that could name the sensor
     frames: bool = False  # the values are Plantower frames in hexadecimal
     odin: bool = False
     only: tuple[int, Callable[[str], bool]] | None = None  # rows count only if this column passes
@@ -65,18 +65,16 @@ class Table(Sample):
             layout.ignored = [self.header[at] for at in self._numeric(others)]
         else:
             self._wide(layout, values, rest)
+            layout.places = self._places(layout)
             return layout
         if layout.sensor is None or (self._options.sensor and not self._options.sensor_column):
             self._require_one_sensor(layout.sensor)
             layout.sensor, layout.values = None, {lone_name + end: at for end, at in layout.values.items()}
-        elif not self._options.sensor_column:
-            layout.places = {
-                self._keys[at]: at for at in rest if self._keys[at] in (*headings.PLACES, "gateway")
-            }
         layout.frames = self._keys[min(layout.values.values())] == "hex"
         if len(layout.values) == 1:
             found = {headings.other_quantity(self.header[at]): at for at in reversed(rest)}
             layout.others = {name: found[name] for name in self._options.others if name in found}
+        layout.places = self._places(layout)
         layout.only = self._row_filter(quantity)
         return layout
 
@@ -145,6 +143,15 @@ class Table(Sample):
             f"{self.header[sensor]!r} names the sensor, but no one column is plainly PM2.5"
             + (f"; choose among {choices} with --value-column" if choices else f"; {MAPPING_HINT}")
         )
+
+    def _places(self, layout: Layout) -> dict[str, int]:
+        if self._options.sensor_column:
+            return {}  # the user has said what tells the sensors apart
+        used = {layout.sensor, *layout.values.values()}
+        telling = (*headings.SENSORS, *headings.PLACES, "gateway")
+        return {
+            self.header[at]: at for at, name in enumerate(self._keys) if name in telling and at not in used
+        }
 
     def _require_one_sensor(self, column: int | None) -> None:
         if column is not None and len(set(self._filled(column))) > 1:

@@ -57,7 +57,7 @@ class Cells(NamedTuple):
     odin: bool = False  # the times are an ODIN's own, and may need correcting
     syncs: tuple[list[str], list[str]] | None = None  # network time and the ODIN's clock, read together
     others: Mapping[str, list[str]] = {}  # those of the wanted OTHERS that the rows have
-    places: Mapping[str, list[str]] = {}  # the columns that say where the sensor is, by heading
+    places: Mapping[str, list[str]] = {}  # further columns that could name the sensor, by heading
 
 
 class Readings(NamedTuple):

@@ -1,4 +1,4 @@
-"""Sensor A of one site or gateway and sensor A of another must not be averaged as one."""
+"""Sensor A of one site, device or gateway and sensor A of another must not be averaged as one."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -32,13 +32,17 @@ class Places:
                 self._spools[heading].add(visits.take(keep & (numbers != NOWHERE)))
 
     def check(self) -> None:
-        for window in (window for spool in self._spools.values() for window in spool.windows()):
-            time, sensor, place, _ = window.take(np.argsort(window.sensor, kind="stable"))
-            clashes = (np.diff(sensor) == 0) & (np.diff(time) == 0) & (np.diff(place) != 0)
-            if clashes.any():
-                at, places = clashes.argmax(), list(self._numbers)
-                raise UserError(
-                    f"the sensor {self._names[sensor[at]]!r} is at both {places[place[at]]!r} and "
-                    f"{places[place[at + 1]]!r} at one time: give each its own name, choose the column of "
-                    "names with --sensor-column, or export one gateway with `odin-hub export --gateway NAME`"
-                )
+        for heading, spool in self._spools.items():
+            for window in spool.windows():
+                time, sensor, place, _ = window.take(np.argsort(window.sensor, kind="stable"))
+                clashes = (np.diff(sensor) == 0) & (np.diff(time) == 0) & (np.diff(place) != 0)
+                if clashes.any():
+                    at = clashes.argmax()
+                    raise self._refusal(heading, self._names[sensor[at]], place[at : at + 2])
+
+    def _refusal(self, heading: str, name: str, numbers: Array) -> UserError:
+        first, second = (list(self._numbers)[number] for number in numbers)
+        remedy = f"give each its own name, or take the names from --sensor-column {heading!r}"
+        if heading == "gateway":
+            remedy = "take one gateway at a time, with `odin-hub export --gateway NAME`"
+        return UserError(f"the sensor {name!r} is at both {first!r} and {second!r} at one time: {remedy}")

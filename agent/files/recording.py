@@ -1,5 +1,6 @@
 """The readings of all the files, gathered under their sensors' names."""
 
+import re
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -65,7 +66,7 @@ class Recording:
         name = unicodedata.normalize("NFC", name).replace("\xa0", " ")
         name = self.options.rename.get(name, name)
         if name not in self._indices:
-            if "\ufffd" in name:
+            if re.search("[\ufffd\ud800-\udfff]", name):
                 raise UserError(f"the sensor name {name[:40]!r} is not UTF-8: save the file as CSV UTF-8")
             if len(name) > MAX_NAME:
                 raise UserError(f"the sensor name {name[:40]!r}... is longer than {MAX_NAME} characters")

@@ -4,7 +4,7 @@ import gzip
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -13,6 +13,8 @@ from agent.errors import UserError
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a place that cannot or must not be written, before any work is done."""
+    with suppress(FileNotFoundError):
+        path.stat()  # a loop of links raises OSError here, and something worse in `resolve`
     if path.is_dir():
         raise UserError(f"{path} is a folder: name a file for the output")
     if not path.resolve().parent.is_dir():

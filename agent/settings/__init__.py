@@ -59,10 +59,16 @@ def default_directory() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "odin-agent"
 
 
+def _folder(text: str) -> Path:
+    if os.path.lexists(text) and not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
+    return Path(text)
+
+
 def add_dir_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dir",
-        type=Path,
+        type=_folder,
         default=default_directory(),
         help="the folder of the settings and the store (default: %(default)s)",
     )

@@ -105,6 +105,12 @@ def test_an_input_is_not_overwritten_under_another_name(write, tmp_path, link):
     assert source.read_text() == "readings"
 
 
+def test_a_loop_of_links_is_an_error_of_the_system(tmp_path):
+    (tmp_path / "out.csv").symlink_to("out.csv")
+    with pytest.raises(OSError, match="symbolic links"):
+        write_results(tmp_path / "out.csv", [ROWS])
+
+
 def test_a_private_file_stays_private(write):
     path = write("out.csv", "old")
     path.chmod(0o600)

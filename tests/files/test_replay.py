@@ -208,7 +208,7 @@ def test_a_terminal_shows_progress(write, tmp_path):
     assert b"filling [" in shown
 
 
-@pytest.mark.parametrize("heading", ["gateway", "Site"])
+@pytest.mark.parametrize("heading", ["gateway", "Site", "device_id"])
 def test_two_sensors_of_one_name_are_not_averaged_but_one_may_move(write, replay, small_chunks, heading):
     def visit(place, minutes):
         return [f"{iso(START + 60 * minute)},{place},roof,12" for minute in minutes]
@@ -219,3 +219,10 @@ def test_two_sensors_of_one_name_are_not_averaged_but_one_may_move(write, replay
     for files in ([[*here, *there]], [here, there]):
         outcome = replay(*(write(f"{number}.csv", [header, *rows]) for number, rows in enumerate(files)))
         assert outcome.code == 2 and "'roof' is at both 'A' and 'B'" in outcome.said
+
+
+@pytest.mark.parametrize("options", [["--sensor", "roof"], ["--value-column", "a", "--value-column", "b"]])
+def test_options_do_not_merge_the_sensors_of_a_long_table(write, replay, options):
+    rows = [f"{iso(START + 60 * minute)},{name},1,2,3" for name in "XY" for minute in range(300)]
+    outcome = replay(write("in.csv", ["time,sensor,pm25,a,b", *rows]), *options)
+    assert outcome.code == 2 and "both 'X' and 'Y'" in outcome.said

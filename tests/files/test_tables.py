@@ -138,6 +138,7 @@ def test_names_that_differ_only_in_case_are_pointed_out(write, replay):
         (f"time,temperature,humidity\n{A},1,2\n", "no column holds PM2.5"),
         ("Date\tTime\tDust\tRH\n2014/07/20\t10:00:00\t412\t50\n", "analogue voltage"),
         (f"time,Café\n{A},1\n".encode("cp1252"), "not UTF-8"),
+        (json.dumps({"time": A, "sensor": "\udcff", "pm25": 1}), "not UTF-8"),
         (b"PK\x03\x04" + bytes(range(256)), "save it as CSV"),
         (json.dumps([{"time": A, "pm25": 1}]), "JSON Lines"),
         (gzip.compress(WIDE.encode())[:-12], "damaged or cut short"),

@@ -165,6 +165,14 @@ def test_an_empty_folder_is_explained_and_left_empty(tmp_path, capsys, name):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("name", ["file", "loop"])
+def test_a_folder_that_is_none_is_refused(tmp_path, name):
+    (tmp_path / "file").touch()
+    (tmp_path / "loop").symlink_to("loop")
+    done = agent("install-service", "--dry-run", "--dir", tmp_path / name)
+    assert done.returncode == 2 and "is not a folder" in done.stderr
+
+
 def test_the_log_is_bounded():
     now = 0
     throttle = Throttle(lambda: now)
