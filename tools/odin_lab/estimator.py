@@ -13,7 +13,7 @@ from odin_lab import detectors
 REMEMBERED = 4096  # rows from which a larger core is trained, when features or classes outgrow the one in use
 EVENTS_KEPT = 10_000
 COLLECTED = 8  # rows; the core holds the events of more than that
-PLAIN = frozenset({float, int, bool, str, type(None)})  # any other value counts as a number or a category
+PLAIN = frozenset({float, int, bool, str})  # need no converting. Not None, as anything may follow it
 SPARE = None  # stands for a feature that has not come yet
 
 
@@ -60,6 +60,7 @@ class AiRStreamClassifier(base.Classifier):
         self.detector = detector
         self._features: set[Hashable] = set()
         self._slots: list[Hashable] = []  # the features in the core's order, then SPARE
+        self._plain = True  # as far as each feature's first value shows
         self._codes: dict[Any, int] = {}
         self._labels: list[Any] = []
         self._recent: deque[tuple[list[Any], int]] = deque(maxlen=REMEMBERED)
@@ -112,7 +113,7 @@ class AiRStreamClassifier(base.Classifier):
 
     def _row(self, x: dict[Any, Any]) -> list[Any]:
         row = list(map(x.get, self._slots))
-        if PLAIN.issuperset(map(type, row)):
+        if self._plain:
             return row
         return [
             value if value is None else float(value) if isinstance(value, Real) else str(value)
@@ -132,6 +133,7 @@ class AiRStreamClassifier(base.Classifier):
             )
         self._slots[len(self._features) : features] = new
         self._features.update(new)
+        self._plain &= PLAIN.issuperset(map(type, x.values()))
         if y not in self._codes:
             self._codes[y] = len(self._labels)
             self._labels.append(y)
