@@ -43,6 +43,7 @@ bench: core $(VENV)/.bench
 bench-all: bench micropython
 	$(BIN)/python tools/benchmarks/replay.py --scale
 	$(BIN)/python tools/benchmarks/decoders.py
+	$(BIN)/python tools/benchmarks/lab.py
 	$(BIN)/python tools/benchmarks/microcontroller.py
 	$(BIN)/python tools/benchmarks/live.py
 	$(BIN)/python tools/benchmarks/year.py
@@ -77,6 +78,7 @@ endif
 $(WASM)/node_modules/.package-lock.json: $(WASM)/package-lock.json
 	cd $(WASM) && npm ci --no-audit --no-fund --ignore-scripts
 
+# The .pth file lets tools/board and tools/benchmarks, which are not installed, be imported.
 $(VENV)/.gateway: pyproject.toml
 	@echo "Setting up $(VENV)"
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
@@ -96,7 +98,8 @@ $(VENV)/.board: $(VENV)/.gateway
 	$(INSTALL) --editable ".[board]"
 	@touch $@
 
-# A compiled module whose .pxd has gone would still be imported, so it is removed.
+# A compiled module whose .pxd has gone would still be imported, so it is removed. A new setup.py compiles
+# everything again. If compiling fails there is no stamp, so the next run tries again.
 $(VENV)/.core: $(VENV)/.gateway setup.py $(DECLARED) $(DECLARED:.pxd=.py)
 	@echo "Compiling the core"
 	@find agent firmware_bridge -name '[!_]*.so' -exec sh -c 'test -e "$${0%%.*}.pxd" || rm "$$0"' {} \;

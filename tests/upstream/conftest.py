@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.wire import Hub
+from benchmarks.servers import Hub
 from upstream.uplink import Proxy, Site
 
 

@@ -19,7 +19,7 @@ import pytest
 import postgres
 from agent.upstream import folder
 from agent.upstream.envelope import Kind
-from benchmarks.wire import Hub
+from benchmarks.servers import Hub
 from firmware_bridge.town import Town, random_failures
 from gateway.rig import START, command, export
 from upstream.doomed import act, record

@@ -17,7 +17,7 @@ from agent.upstream.keys import KEY_FILE, Key, install_key
 from agent.upstream.messages import read_cover
 from agent.upstream.schedule import Schedule
 from agent.upstream.worker import attempt
-from benchmarks.wire import Relay, certificate, free_port
+from benchmarks.servers import Relay, certificate, free_port
 from gateway.rig import START, command, export
 from support import need
 from upstream.uplink import Site, answer, at_most, cut_reply, drop_reply, drop_request, forward, hub_command

@@ -17,7 +17,7 @@ from agent.errors import UserError
 from agent.live.control import ask
 from agent.mqtt.intake import Intake
 from agent.mqtt.link import Link
-from benchmarks.wire import certificate, free_port, wait_for_port
+from benchmarks.servers import certificate, free_port, wait_for_port
 from firmware_bridge.emulator import EmulatedSensor, message
 from firmware_bridge.reading import Reading
 from gateway.rig import Rig, command, export, running, sensors, wait_for

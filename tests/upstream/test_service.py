@@ -15,7 +15,8 @@ from agent.live.clock import ManualClock
 from agent.live.control import ask
 from agent.upstream.keys import KEY_FILE, load_key, new_key, write_key
 from agent.upstream.schedule import WORK_SECONDS, Outcome, Schedule, Uploader
-from benchmarks.wire import Gateway, Hub, a_day, metered
+from benchmarks.servers import Hub
+from benchmarks.wire import Gateway, a_day, metered
 from firmware_bridge.emulator import EmulatedSensor
 from gateway.rig import command, running, wait_for
 from support import need

@@ -10,7 +10,6 @@
 import argparse
 import importlib
 import os
-import resource
 import signal
 import statistics
 import subprocess
@@ -22,11 +21,10 @@ import urllib.request
 from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import text
@@ -39,6 +37,8 @@ from agent.upstream.encode import encode
 from agent.upstream.envelope import Kind, seal, unseal
 from agent.upstream.keys import Key, new_key, read_key, write_key
 from agent.upstream.messages import BUNDLES_PATH, Bundle, Cover, Health, Status, read_receipt
+from benchmarks.servers import Hub
+from benchmarks.usage import children_cpu, cpu_seconds
 from firmware_bridge.town import DAY, Town, random_failures
 from odin_hub import accounts
 from odin_hub.database import VARIABLE, Database
@@ -78,30 +78,15 @@ def simulate(directory: Path, sensors: int, days: int, seed: int) -> Iterator[Bu
             yield Bundle(cover, found.blocks, found.history, Status(times[-1], "", 60, 0, health))
 
 
-class Hub(NamedTuple):
-    address: str
-    pid: int
-
-    def cpu(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def address(hub: Hub) -> str:
+    return f"http://127.0.0.1:{hub.port}"
 
 
 @contextmanager
 def serving(scratch: Path) -> Iterator[Hub]:
-    command = [*HUB, "serve", "--port", "0"]
-    with subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            hub = Hub(process.stdout.readline().split()[4].rstrip(","), process.pid)
-            opener.open(f"{hub.address}/v1/health").close()
-            yield hub
-        finally:
-            process.terminate()
-
-
-def children_cpu() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    with closing(Hub(scratch, os.environ[VARIABLE])) as hub:
+        opener.open(f"{address(hub)}/v1/health").close()  # it listens before it has finished starting
+        yield hub
 
 
 @contextmanager
@@ -111,6 +96,11 @@ def timed(what: str, rows: int) -> Iterator[None]:
     seconds, cpu = time.monotonic() - began, children_cpu() - cpu
     print(f"{what}: {rows:,} rows in {seconds:.1f} s, {rows / seconds:,.0f} rows/s", end="")
     print(f"; {cpu:.1f} s of CPU" if cpu else "", flush=True)
+
+
+def time_command(rows: int, *arguments: str) -> None:
+    with timed(arguments[0], rows):
+        subprocess.run([*HUB, *arguments], check=True, stdout=subprocess.DEVNULL)
 
 
 def register(url: str, keys: list[Key]) -> str:
@@ -124,8 +114,8 @@ def register(url: str, keys: list[Key]) -> str:
 
 def upload(hubs: list[Hub], key: Key, bundles: list[bytes]) -> None:
     for number, data in enumerate(bundles):
-        address = hubs[(number + key.secret[0]) % len(hubs)].address + BUNDLES_PATH
-        with opener.open(address, data, timeout=600) as answer:
+        hub = hubs[(number + key.secret[0]) % len(hubs)]
+        with opener.open(address(hub) + BUNDLES_PATH, data, timeout=600) as answer:
             assert data.endswith(read_receipt(answer.read(), key).tag)
 
 
@@ -168,8 +158,7 @@ def backlog(args: argparse.Namespace, scratch: Path, url: str) -> None:
     print(f"the database takes {size / rows:.1f} bytes a row")
     check_export(scratch, keys)
     check_export(scratch, keys, "--history")
-    with timed("export", rows):
-        subprocess.run([*HUB, "export"], check=True, stdout=subprocess.DEVNULL)
+    time_command(rows, "export")
     time_pages(scratch, token, {"fleet": ["/", "/positions.svg"]})
 
 
@@ -181,18 +170,16 @@ def year(args: argparse.Namespace, scratch: Path, url: str) -> None:
         for bundle in simulate(scratch / "0", args.sensors, args.days, 0):
             folder.write(stick, encode(bundle, key), Kind.BUNDLE)
         write_key(stick / "key", key)
-    for name, address in (("SQLite", str(scratch / "hub.sqlite")), ("PostgreSQL", url)):
+    for name, database in (("SQLite", str(scratch / "hub.sqlite")), ("PostgreSQL", url)):
         print(name)
-        time_year(args, scratch, stick, address)
+        time_year(args, scratch, stick, database)
 
 
 def time_year(args: argparse.Namespace, scratch: Path, stick: Path, url: str) -> None:
     token = register(url, [read_key(stick / "key")])
     rows = args.sensors * args.days * DAY
-    with timed("ingest", rows):
-        subprocess.run([*HUB, "ingest", str(stick)], check=True, stdout=subprocess.DEVNULL)
-    with timed("export", rows):
-        subprocess.run([*HUB, "export"], check=True, stdout=subprocess.DEVNULL)
+    time_command(rows, "ingest", str(stick))
+    time_command(rows, "export")
     pages = {
         "fleet": ["/", "/positions.svg"],
         "API, 10,000 rows": ["/api/v1/results?limit=10000&since=30d&sensor=site-27"],
@@ -208,15 +195,18 @@ def time_pages(scratch: Path, token: str, pages: dict[str, list[str]]) -> None:
 
     def fetch(paths: list[str]) -> None:
         for path in paths:
-            request = urllib.request.Request(hub.address + path, headers={"Authorization": f"Bearer {token}"})
+            request = urllib.request.Request(
+                address(hub) + path, headers={"Authorization": f"Bearer {token}"}
+            )
             with opener.open(request, timeout=600) as answer:
                 answer.read()
 
     with serving(scratch) as hub:
         for name, paths in pages.items():
-            cpu = hub.cpu()
+            before = cpu_seconds(hub.process.pid)
+            seconds = repeat(partial(fetch, paths))
             print(
-                f"{name}: {repeat(partial(fetch, paths))}; the hub's CPU {(hub.cpu() - cpu) / REPEATS:.2f} s"
+                f"{name}: {seconds}; the hub's CPU {(cpu_seconds(hub.process.pid) - before) / REPEATS:.2f} s"
             )
 
 

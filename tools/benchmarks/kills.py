@@ -62,15 +62,15 @@ def service(directory: Path, kills: int, rng: random.Random) -> None:
     for kill in range(kills):
         with subprocess.Popen([*AGENT, "run", "--dir", directory], stderr=subprocess.DEVNULL) as process:
             end, states = time.monotonic() + rng.uniform(0, 5), list[int]()
+            # The first run lasts until it has measured something, so that there is something to lose.
             while time.monotonic() < end or (kill == 0 and len(states) < 5):
                 for sensor in sensors:
                     sensor.report(rng.randrange(10, 40))
-                if (state := ask(directory, "status")) and all(
-                    s["source"] == "measured" for s in state["sensors"]
-                ):
+                state = ask(directory, "status")
+                if state and all(sensor["source"] == "measured" for sensor in state["sensors"]):
                     states.append(state["time"])
                 assert process.poll() is None, "the agent did not start unattended"
-                time.sleep(min(0.1, max(0, end - time.monotonic())) or 0.1 * (kill == 0))
+                time.sleep(min(0.1, max(0, end - time.monotonic())) if kill else 0.1)
             process.kill()
         # The agent had closed the step before each of these times; only one commit interval may be missing.
         owed |= {moment - 1 for moment in states[1:] if moment < states[-1] - 1}

@@ -1,6 +1,5 @@
 """The classifier's speed through each of the lab's interfaces, beside River's, in processor time."""
 
-import resource
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ import numpy as np
 from river.forest import ARFClassifier
 from river.tree import HoeffdingAdaptiveTreeClassifier, HoeffdingTreeClassifier
 
+from benchmarks.usage import children_cpu
 from odin_lab.display import Grid, cell
 from odin_lab.estimator import AiRStreamClassifier
 from odin_lab.streams import built_in
@@ -48,9 +48,9 @@ def commands(rows: int, folder: Path) -> list[object]:
     header = ",".join([*stream.features, "label"])
     np.savetxt(path, np.column_stack([stream.values, stream.labels]), "%.6g", ",", header=header, comments="")
     for program in (["-m", "odin_lab", "stream"], ["-c", SCRIPT]):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        before = children_cpu()
         subprocess.run([sys.executable, *program, path], check=True, stdout=subprocess.DEVNULL)
-        seconds.append(cell(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, ".2f"))
+        seconds.append(cell(children_cpu() - before, ".2f"))
     return [rows, *seconds]
 
 

@@ -2,120 +2,28 @@
 
 import argparse
 import random
-import resource
-import socket
-import socketserver
-import ssl
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
-from selectors import EVENT_READ, DefaultSelector
 from typing import NamedTuple
 
 from agent import settings
 from agent.live.clock import ManualClock
 from agent.live.loop import Agent
-from agent.upstream.keys import KEY_FILE
 from agent.upstream.online import Sync
+from benchmarks.servers import Hub, Relay
+from benchmarks.usage import children_cpu
 from firmware_bridge.reading import Reading
-from firmware_bridge.town import Town, random_failures
+from firmware_bridge.town import DAY, Town, random_failures
 
 START = 1_782_864_000
 SENSORS = 16
-DAY = 1440
 KINDS = ("odin", "pms5003", "pms5003st")
-
-
-class Hub:
-    """`odin-hub serve` on loopback, by default with an SQLite file of its own."""
-
-    def __init__(self, folder: Path, database: str = "", tls: bool = False) -> None:
-        self.folder = folder
-        self.tls = ["--certificate", "hub-ca.pem", "--private-key", "hub-key.pem"] if tls else []
-        if tls:
-            certificate(folder)
-        self.database = ["--database", database or f"sqlite:///{folder / 'hub.sqlite'}"]
-        self.port = free_port()
-        self.start()
-
-    def start(self) -> None:
-        command = [sys.executable, "-m", "odin_hub", "serve", "--port", str(self.port), *self.database]
-        self.process = subprocess.Popen(
-            command + self.tls, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        wait_for_port(self.port, self.process)
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-
-    def add_gateway(self, directory: Path) -> None:
-        directory.mkdir()
-        arguments = ["add-gateway", directory.name, "--output", str(directory / KEY_FILE), *self.database]
-        subprocess.run([sys.executable, "-m", "odin_hub", *arguments], check=True, capture_output=True)
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
-
-
-def wait_for_port(port: int, server: "subprocess.Popen[bytes]") -> None:
-    while server.poll() is None:
-        with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.05)
-    raise RuntimeError(f"{server.args!r} ended")
-
-
-def certificate(folder: Path, name: str = "IP:127.0.0.1") -> ssl.SSLContext:
-    """A server's context for a new self-signed certificate, which is left in hub-ca.pem."""
-    public, private = folder / "hub-ca.pem", folder / "hub-key.pem"
-    options = f"req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=hub -addext subjectAltName={name}"
-    command = ["openssl", *options.split(), "-out", str(public), "-keyout", str(private)]
-    subprocess.run(command, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(public, private)
-    return context
-
-
-class Relay(socketserver.ThreadingTCPServer):
-    """Passes connections on to a port, and counts the bytes of both directions. With `tls`, it ends TLS."""
-
-    daemon_threads = True
-
-    def __init__(self, target: int, tls: ssl.SSLContext | None = None) -> None:
-        super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
-        self.target, self.tls = target, tls
-        self.port: int = self.socket.getsockname()[1]
-        self.count = 0
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def close(self) -> None:
-        self.shutdown()
-        self.server_close()
-
-    def finish_request(self, request: object, _: object) -> None:
-        assert isinstance(request, socket.socket)
-        with (
-            suppress(OSError),
-            self.tls.wrap_socket(request, server_side=True) if self.tls else request as near,
-            socket.create_connection(("127.0.0.1", self.target)) as far,
-            DefaultSelector() as selector,
-        ):
-            selector.register(near, EVENT_READ, (near, far))
-            selector.register(far, EVENT_READ, (far, near))
-            while True:
-                for key, _ in selector.select():
-                    if not (data := key.data[0].recv(1 << 16)):
-                        return
-                    self.count += len(data)
-                    key.data[1].sendall(data)
+PRINT_PEAK = "import os, benchmarks.usage as usage; print(usage.resident_mb(os.getpid(), peak=True))"
 
 
 def reading(kind: str, name: str, pm25: int, minute: int, dice: random.Random) -> Reading:
@@ -194,20 +102,13 @@ def metered(hub: Hub, directory: Path) -> Iterator[tuple[Relay, str]]:
 
 
 def timed(what: str, *arguments: object) -> None:
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
     # The peak is read by the command itself: a child's resource usage starts from its parent's size.
-    peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    program = f"import agent.cli; assert not agent.cli.main(); {peak}"
-    cpu, began = used(), time.monotonic()
-    lines = subprocess.check_output(
-        [sys.executable, "-c", program, *map(str, arguments)], text=True
-    ).splitlines()
-    figures = (
-        f"{time.monotonic() - began:.2f} s, {used() - cpu:.2f} s of CPU, {int(lines[-1]) * 1.024e-3:.0f} MB"
-    )
-    print(f"{what}: {figures}. {lines[0]}")
+    program = f"import agent.cli; assert not agent.cli.main(); {PRINT_PEAK}"
+    cpu, began = children_cpu(), time.monotonic()
+    said = subprocess.check_output([sys.executable, "-c", program, *map(str, arguments)], text=True)
+    seconds, cpu = time.monotonic() - began, children_cpu() - cpu
+    summary, *_, peak = said.splitlines()
+    print(f"{what}: {seconds:.2f} s, {cpu:.2f} s of CPU, {float(peak):.0f} MB. {summary}")
 
 
 def main() -> None:
@@ -234,9 +135,8 @@ def main() -> None:
             hub.add_gateway(directory := folder / "backlog")
             url = f'url = "http://127.0.0.1:{hub.port}"'
             Gateway(directory, url, KINDS[-1], args.backlog, args.seed).play(args.backlog * DAY)
-            timed(
-                f"bundle write, {args.backlog} days", "bundle", "write", folder / "stick", "--dir", directory
-            )
+            stick = folder / "stick"
+            timed(f"bundle write, {args.backlog} days", "bundle", "write", stick, "--dir", directory)
             timed(f"sync, {args.backlog} days", "sync", "--dir", directory)
             timed("sync, nothing new", "sync", "--dir", directory)
 

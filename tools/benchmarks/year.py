@@ -20,14 +20,11 @@ from agent import settings
 from agent.live.clock import ManualClock
 from agent.live.loop import Agent
 from agent.store import STORE_FILE, Store
+from benchmarks.usage import children_cpu, resident_mb, written_bytes
 from firmware_bridge.reading import Reading
 from firmware_bridge.town import DAY, Town, random_failures
 
 START = 1_767_225_600
-
-
-def own(file: str, key: str) -> int:
-    return int(Path("/proc/self", file).read_text().split(key + ":")[1].split()[0])
 
 
 class Year:
@@ -87,9 +84,9 @@ def timed(label: str, *arguments: object) -> float:
     """The best of three runs of a command. Returns its CPU seconds."""
     runs = []
     for _ in range(3):
-        began, cpu = time.perf_counter(), sum(os.times()[2:4])
+        began, cpu = time.perf_counter(), children_cpu()
         done = subprocess.run([sys.executable, "-m", "agent", *map(str, arguments)], capture_output=True)
-        runs.append((time.perf_counter() - began, sum(os.times()[2:4]) - cpu))
+        runs.append((time.perf_counter() - began, children_cpu() - cpu))
         assert done.stdout or done.returncode == 0, done.stderr
     wall, cpu = min(runs)
     print(f"{label}: {wall:.2f} s, {cpu:.2f} s of CPU")
@@ -99,7 +96,7 @@ def timed(label: str, *arguments: object) -> float:
 def measure(directory: Path, sensors: int, days: int) -> None:
     year, memory, written = Year(directory, sensors, days), [], []
     for day in range(days):
-        before = own("io", "write_bytes")
+        before = written_bytes(os.getpid())
         if day == days // 2:
             year.power_cut(damage=True)
         elif day % 30 == 1:
@@ -108,16 +105,15 @@ def measure(directory: Path, sensors: int, days: int) -> None:
             year.full_disk()
         else:
             year.play(DAY)
-        memory.append(own("status", "VmRSS") * 1024 / 1e6)
+        memory.append(resident_mb(os.getpid()))
         if day != days // 2:  # rebuilding a damaged store copies it once
-            written.append((own("io", "write_bytes") - before) / 1e6)
+            written.append((written_bytes(os.getpid()) - before) / 1e6)
     assert year.agent.close()
     with Store(directory) as store:
         rows, size = store.scalar("SELECT sum(rows) FROM blocks"), store.used_bytes
         assert not store.get("lost_rows")
-    assert rows >= (days * DAY - 730 - 15 * (days // 30 + 2)) * sensors, (
-        "more was lost than one damaged block"
-    )
+    lost_steps = 730 + 15 * (days // 30 + 2)  # one damaged block, and a little at each power cut
+    assert rows >= (days * DAY - lost_steps) * sensors, "more was lost than the faults explain"
     print(f"{days} days, {rows:,} rows in {size / 1e6:.1f} MB ({size / rows:.1f} bytes a row)")
     print("resident MB, every 30 days:", *(f"{value:.1f}" for value in [*memory[::30], memory[-1]]))
     print(f"written a day: mean {sum(written) / len(written):.1f} MB, most {max(written):.1f} MB")

@@ -22,8 +22,11 @@ WARMUP = 30_000  # the fans start with the board
 MOST_FRAMES = 10_000  # in one mean, so that their sum stays under 2**30
 OUT_OF_RANGE = set_aside("range")
 CELL = 9  # characters: "runaway" with its quotes is the longest
-FLAG_CELLS = [json.dumps(flag or None).encode() for flag in FLAGS]
+FLAG_TEXTS = [json.dumps(flag or None).encode() for flag in FLAGS]
 FIELDS = ("pm25", "estimate", "low", "high", "flag")
+# Positions in FIELDS, and in the core's COLUMNS. Packaging writes the numbers in, so they cost no heap.
+PM25_CELL, ESTIMATE_CELL, LOW_CELL, HIGH_CELL, FLAG_CELL = range(5)
+PM25, LEVEL, SOURCE, LOW, HIGH, MODEL, FLAG = range(7)
 
 
 class Channel:
@@ -33,7 +36,7 @@ class Channel:
         self.uart = uart
         self.frames = FrameDecoder()
         self.total = self.count = 0
-        self.otherwise = MISSING
+        self.otherwise = MISSING  # the minute's reading if no frame counts
         self.line = bytearray(b'{"id":' + json.dumps(name).encode())
         self.ends = []
         for field in FIELDS:
@@ -107,9 +110,9 @@ class Board:
     def _print(self, channel: Channel, reading: int, at: int) -> None:
         """`pm25` is only ever what the sensor said, so no reader can take an estimate for a measurement."""
         results = self.network.results
-        channel.put_tenths(0, reading)
-        channel.put_tenths(1, results[at] if results[at + 2] == INFERRED else MISSING)
-        channel.put_tenths(2, results[at + 3])
-        channel.put_tenths(3, results[at + 4])
-        channel.put_text(4, FLAG_CELLS[results[at + 6]])
+        channel.put_tenths(PM25_CELL, reading)
+        channel.put_tenths(ESTIMATE_CELL, results[at + PM25] if results[at + SOURCE] == INFERRED else MISSING)
+        channel.put_tenths(LOW_CELL, results[at + LOW])
+        channel.put_tenths(HIGH_CELL, results[at + HIGH])
+        channel.put_text(FLAG_CELL, FLAG_TEXTS[results[at + FLAG]])
         self.output.write(channel.line)
