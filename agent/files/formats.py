@@ -13,7 +13,7 @@ from agent.files.header import SEPARATORS
 from agent.files.model import Cells, EmptyFileError, NotSensorFileError
 from agent.files.sample import CLOCK
 from agent.files.tables import Context, join_times, read_delimited, read_json_lines
-from agent.files.text import CONTEXT_CELLS, Block, blocks, split_line
+from agent.files.text import CONTEXT_CELLS, Block, Columns, blocks, split_line
 from agent.files.times import time_kind
 from firmware_bridge import capture, odin
 
@@ -65,34 +65,33 @@ def _read_sd(whole: Iterable[Block], separator: str, context: Context) -> Iterat
     """ODIN-SD DATA.TXT: no header, and the network's time on some rows only."""
     padding = [""] * len(SD)
     for block in whole:
-        lines, rows, junk = [], [], []
+        lines, cells, junk = [], [], []
         for number, line in enumerate(block.lines, block.first):
             row = split_line(line.rstrip(separator + " "), separator)
             if odin.SD_WIDTHS[0] <= len(row) <= len(SD) and not GARBLED.search(row[SD["id"]]):
                 lines.append(number)
-                rows.append(row + padding[len(row) :])
+                cells += row + padding[len(row) :]
             elif "".join(row).strip():
                 junk.append(number)
         context.skip("not an ODIN-SD line", junk)
-        cells = list(chain.from_iterable(rows))
-        column = {name: cells[at :: len(SD)] for name, at in SD.items()}
-        times, network, clock = (
-            join_times([column[prefix + "date"], column[prefix + "time"]])
-            for prefix in ("", "network_", "rtc_")
-        )
-        given = context.options.sensor
-        sensors = [given or (name if name.strip() else context.lone_name) for name in column["id"]]
-        syncs = (network, clock) if any(column["network_date"]) else None
-        yield Cells(
-            np.array(lines, np.int64),
-            times,
-            sensors,
-            {"": column["pm25"]},
-            cells[:CONTEXT_CELLS],
-            odin=True,
-            syncs=syncs,
-            others={name: column[name] for name in context.options.others},
-        )
+        yield _sd_cells(Columns(np.array(lines, np.int64), cells, len(SD)), context)
+
+
+def _sd_cells(table: Columns, context: Context) -> Cells:
+    def times(prefix: str) -> list[str]:
+        return join_times([table.column(SD[prefix + part]) for part in ("date", "time")])
+
+    given = context.options.sensor
+    return Cells(
+        table.lines,
+        times(""),
+        [given or name.strip() or context.lone_name for name in table.column(SD["id"])],
+        {"": table.column(SD["pm25"])},
+        table.cells[:CONTEXT_CELLS],
+        odin=True,
+        syncs=(times("network_"), times("rtc_")) if any(table.column(SD["network_date"])) else None,
+        others={name: table.column(SD[name]) for name in context.options.others},
+    )
 
 
 def _read_capture(whole: Iterable[Block], context: Context) -> Iterator[Cells]:

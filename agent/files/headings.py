@@ -1,5 +1,6 @@
 """What a column's heading says about it."""
 
+import functools
 import re
 
 _UNIT = re.compile(r"[uµμ\ufffd]+g\W*m\W*[3³\ufffd]+")
@@ -54,6 +55,7 @@ _QUALIFIERS = {
 _NOT_A_CONCENTRATION = re.compile(r"aqi|flag|status|count|unit|qual|std|valid")
 
 
+@functools.lru_cache(maxsize=256)  # a folder repeats its headings
 def key(heading: str) -> str:
     """The heading without case, punctuation or unit: "PM2.5 (µg/m³)" is pm25."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", heading.lower().replace("₂", "2").replace("₅", "5")))
@@ -68,6 +70,7 @@ def says_utc(heading: str) -> bool:
     return bool(re.search(r"(utc|gmt)(?! ?[-+] ?\d)", heading.lower()))
 
 
+@functools.lru_cache(maxsize=256)
 def is_time(heading: str) -> bool:
     name = bare(heading)
     return name in TIMES or re.sub("utc|gmt", "", name) in TIMES
@@ -83,6 +86,7 @@ def other_quantity(heading: str) -> str | None:
     return _OTHERS.get(key(re.sub(r"1[._,]0", "1", heading)))  # PM1.0 is not PM10
 
 
+@functools.lru_cache(maxsize=256)
 def is_something_else(heading: str) -> bool:
     """Whether a column of a wide table plainly holds no sensor's PM2.5. "Wind Hill" may be a sensor."""
     name = bare(heading)

@@ -1,5 +1,6 @@
 """Files and folders to a Recording."""
 
+import gc
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,6 +22,9 @@ from agent.files.text import open_bytes
 from agent.files.times import ORDERS, Times, parse_times, time_kind
 from agent.progress import Progress
 
+# A block's rows are lists, which the garbage collector would search again and again before they are freed.
+ROWS_BETWEEN_COLLECTIONS = 100_000
+
 
 def read_files(
     files: dict[Path, bool], options: ReadOptions, scratch: Path | None = None, progress: bool = False
@@ -28,6 +32,8 @@ def read_files(
     """Read what `list_files` found. Readings that do not fit in memory wait in the folder `scratch`."""
     recording = Recording(options, scratch)
     dates, odin, places = DateOrders(list(files), options), OdinRows(recording), Places(recording)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(ROWS_BETWEEN_COLLECTIONS)
     try:
         with Progress("reading", sum(path.stat().st_size for path in files), progress) as bar:
             for path, named in files.items():
@@ -49,6 +55,8 @@ def read_files(
     except BaseException:
         recording.close()
         raise
+    finally:
+        gc.set_threshold(*thresholds)
     return recording
 
 

@@ -69,8 +69,11 @@ class Sample:
 
     def _holds_days(self, at: int) -> bool:
         """Whether the rows are calendar days, which no zone may move. One bare date may be just midnight."""
-        cells = {cell for cell in self._filled(at) if time_kind(cell)}
-        return len(cells) > 1 and all(time_kind(cell) == "date" for cell in cells)
+        cells = set(self._filled(at))
+        return (
+            all(time_kind(cell) in ("", "date") for cell in cells)
+            and sum(map(bool, map(time_kind, cells))) > 1
+        )
 
     def _time_rank(self, at: int, kind: str) -> tuple[bool, bool, bool]:
         exact = kind in ("zoned", "count") or headings.says_utc(self.header[at])

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, islice, pairwise
 from typing import NamedTuple
@@ -51,7 +52,7 @@ def _sample(block: Block, separator: str) -> list[list[str]]:
 
 
 def _layout(header: Sequence[str], rows: list[list[str]], context: Context) -> Layout:
-    layout = Table(header, rows[:SAMPLE_ROWS], context.options).layout(context.lone_name)
+    layout = Table(header, rows, context.options).layout(context.lone_name)
     context.ignore(layout.ignored)
     return layout
 
@@ -59,39 +60,41 @@ def _layout(header: Sequence[str], rows: list[list[str]], context: Context) -> L
 def read_json_lines(blocks: Iterable[Block], context: Context) -> Iterator[Cells]:
     layouts: dict[tuple[str, ...], Layout | NotSensorFileError] = {}
     for block in blocks:
-        for header, (lines, rows) in _json_rows(block, context.skip).items():
+        for header, table in _json_tables(block, context.skip):
             if not isinstance(layouts.get(header), Layout):
                 try:
-                    layouts[header] = _layout(header, rows, context)
+                    layouts[header] = _layout(header, table.rows(SAMPLE_ROWS), context)
                 except NotSensorFileError as error:
                     layouts[header] = error
             if isinstance(layout := layouts[header], Layout):
-                yield _cells(Columns(np.array(lines), list(chain.from_iterable(rows)), len(header)), layout)
+                yield _cells(table, layout)
             else:
-                context.skip("no time or no PM2.5", lines)
+                context.skip("no time or no PM2.5", table.lines)
     errors = [layout for layout in layouts.values() if isinstance(layout, NotSensorFileError)]
     if errors and len(errors) == len(layouts):
         raise errors[0]
 
 
-def _json_rows(block: Block, skip: Skip) -> dict[tuple[str, ...], tuple[list[int], list[list[str]]]]:
-    """Line numbers and cells, for each set of keys."""
-    decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
-    found: dict[tuple[str, ...], tuple[list[int], list[list[str]]]] = {}
+def _json_tables(block: Block, skip: Skip) -> Iterator[tuple[tuple[str, ...], Columns]]:
+    """A table for each set of keys."""
+    decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).raw_decode
+    found: dict[tuple[str, ...], tuple[list[int], list[object]]] = defaultdict(lambda: ([], []))
     broken = []
-    for number, line in enumerate(block.lines, block.first):
+    for number, line in enumerate(map(str.strip, block.lines), block.first):
         try:
-            record = decode(line)
+            record, end = decode(line)
         except (ValueError, RecursionError):
-            record = None
-        if isinstance(record, dict):
-            lines, rows = found.setdefault(tuple(record), ([], []))
+            record = end = None
+        if isinstance(record, dict) and end == len(line):
+            lines, values = found[tuple(record)]
             lines.append(number)
-            rows.append([v.replace("\n", " ") if isinstance(v, str) else "" for v in record.values()])
-        elif line.strip():
+            values += record.values()
+        elif line:
             broken.append(number)
     skip("not a JSON object", broken)
-    return found
+    for keys, (lines, values) in found.items():
+        cells = [value.replace("\n", " ") if isinstance(value, str) else "" for value in values]
+        yield keys, Columns(np.array(lines), cells, len(keys))
 
 
 def _cells(table: Columns, layout: Layout) -> Cells:

@@ -44,6 +44,11 @@ class Columns(NamedTuple):
     def column(self, position: int) -> list[str]:
         return self.cells[position :: self.width]
 
+    def rows(self, most: int) -> list[list[str]]:
+        return [
+            self.cells[row * self.width : (row + 1) * self.width] for row in range(len(self.lines[:most]))
+        ]
+
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], int]]]:

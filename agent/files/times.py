@@ -66,7 +66,12 @@ def parse_times(cells: list[str], order: str = "dmy") -> Times:
 
 def time_kind(cell: str) -> str:
     """What a cell looks like: "zoned", "datetime", "date", "count" (seconds), "days", or "" for no time."""
-    if not (match := _match(cell.encode(errors="replace").translate(_ZEROS))):
+    return _kind(cell.encode(errors="replace").translate(_ZEROS)) if len(cell) <= LONGEST else ""
+
+
+@functools.lru_cache(maxsize=1024)
+def _kind(shape: bytes) -> str:
+    if not (match := _match(shape)):
         return ""
     found = {name for name, text in match.groupdict().items() if text}
     if "hour" in found:
