@@ -145,6 +145,14 @@ def test_decimal_commas_change_no_number(tmp_path):
     assert read_stream(path).values[:, 0].tolist() == [1.5e18, 2.5e18, -999, -0.5]
 
 
+def test_amounts_with_one_unit_are_numbers_not_categories(tmp_path):
+    rows = "".join(f"${n % 4 / 4},{n} m/s,{n % 3}G,{n}{'ab'[n % 2]},{n % 2}\n" for n in [*range(40)] * 2)
+    (path := tmp_path / "stream.csv").write_text(f"price,wind,network,flat,label\n{rows}n/a,,1G,1b,1\n")
+    stream = read_stream(path)
+    assert stream.categorical == (2, 3)
+    np.testing.assert_array_equal(stream.values[-2:, :2], [[0.75, 39], [np.nan, np.nan]])
+
+
 def test_a_column_of_ids_is_left_out(tmp_path, capsys):
     rows = "".join(f"case-{row},{row % 7},{row % 2}\n" for row in range(60))
     (path := tmp_path / "stream.csv").write_text(f"id,a,label\n{rows}")

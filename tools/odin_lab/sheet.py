@@ -1,5 +1,6 @@
 """Tables that hold no sensor readings (labelled streams, weather, positions), cut up by `agent.files`."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ NO_CATEGORY = EMPTY - {"na", "none", "nil", "-", "--"}  # those may be answers, 
 FEW = 32  # distinct numbers among words may be categories, such as 2, 4 and "more"
 SAMPLE = 500  # lines that are compared with the first, to see whether it is a header
 STRAY = 0.05  # a smaller share of words among numbers is damage
+WITH_UNIT = re.compile(r"\s*([$€£¥]?)\s*([-+]?[\d.,]*\d)\s*(\D*?)\s*")
 
 
 class Sheet(NamedTuple):
@@ -54,7 +56,7 @@ class Sheet(NamedTuple):
 
     def numbers(self, at: int) -> Array | None:
         """NaN where a cell is empty. None if the column holds categories."""
-        cells = self.columns[at]
+        cells = _without_unit(self.columns[at])
         for spelled in (cells, ("nan" if cell.strip().lower() in EMPTY else cell for cell in cells)):
             with suppress(ValueError):  # `Numbers` is slower, and made for the range of concentrations
                 values = np.fromiter(map(float, spelled), float, len(cells))
@@ -90,6 +92,20 @@ class Sheet(NamedTuple):
                 spelling = unicodedata.normalize("NFKC", name).casefold() if len(name) > 1 else name
                 codes[cell] = known.setdefault(spelling, (len(known), name))[0]
         return np.fromiter(map(codes.__getitem__, self.columns[at]), np.int32), [n for _, n in known.values()]
+
+
+def _without_unit(cells: list[str]) -> list[str]:
+    """Amounts such as $4.50 or 3.2 m/s as plain numbers, if all have one unit."""
+    amounts, units = {}, set()
+    for cell in cells:
+        if cell not in amounts and cell.strip().lower() not in EMPTY:
+            if not (match := WITH_UNIT.fullmatch(cell[:100])) or not (unit := match[1] + match[3]):
+                return cells
+            amounts[cell] = match[2]
+            units.add(unit)
+    if len(units) != 1 or (len(amounts) <= FEW and units.pop().isalpha()):  # 3G and 4G may be categories
+        return cells
+    return [amounts.get(cell, cell) for cell in cells]
 
 
 def read_sheet(path: Path) -> Sheet:
