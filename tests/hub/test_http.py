@@ -188,6 +188,13 @@ def test_a_row_from_a_clock_far_ahead_is_not_the_latest(hub, client, make):
     ]
 
 
+def test_an_old_value_shows_its_date(hub, client, make):
+    hub.take(
+        make.bundle(hub.gateway(), make.block(first=-365 * 1440, row=lambda *_: (5, 0, 1, -1, -1, 0, 0)))
+    )
+    assert ">2025-07-01</time>" in client.get("/").text
+
+
 def test_bad_parameters_are_named(hub, client):
     for query in (
         "limit=0",

@@ -72,7 +72,7 @@ def _trouble(gateway: Gateway, now: int) -> str | None:
     if gateway.last_contact is None:
         return "Never in contact"
     if gateway.route == "network" and now - gateway.last_contact > STALE:
-        return f"Last contact {ago(now - gateway.last_contact)}"
+        return f"Last contact {ago(gateway.last_contact, now)}"
     return f"Has lost {gateway.lost_rows:,} rows" if gateway.lost_rows else None
 
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from agent.words import duration, iso_time, plural
 from odin_plots import LEVEL_NAMES, svg
 
+LONG_AGO = 60 * 86400  # from then on, the date says more
 HEALTH = {
     "ok": "Working",
     "waiting": "Starting",
@@ -25,8 +26,10 @@ HEALTH = {
 }
 
 
-def ago(seconds: int) -> str:
-    return f"{duration(seconds)} ago" if seconds >= 120 else "just now"
+def ago(time: int, now: int) -> str:
+    if now - time > LONG_AGO:
+        return iso_time(time)[:10]
+    return f"{duration(now - time)} ago" if now - time >= 120 else "just now"
 
 
 def clock(seconds: int) -> str:
