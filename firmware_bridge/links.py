@@ -62,14 +62,14 @@ class UrlLink:
 
 def _relay(link: serial.Serial, far: int) -> None:
     try:
-        watched, patience = [far, link.fileno()], None
+        watched, milliseconds = [far, link.fileno()], None
     except OSError:  # no descriptor (rfc2217://, loop://): look ten times a second
-        watched, patience = [far], 0.1
+        watched, milliseconds = [far], 100
     poll = select.poll()
     for fd in watched:
         poll.register(fd, select.POLLIN)
     while True:
-        if far in dict(poll.poll(patience and patience * 1000)):
+        if far in dict(poll.poll(milliseconds)):
             if not (command := os.read(far, 256)):
                 return
             link.write(command)

@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     sync = Sync(args.dir, settings.load(args.dir), SystemClock())
-    sync.models_now, sync.resend_from = args.models or args.all, 0 if args.all else None
+    sync.models_now = args.models or args.all
+    sync.resend_from = 0 if args.all else None
     # Before the first `run` there is nothing to send, but a sync still tries the address and the key.
     with Store(args.dir, create=True) as store:
         total = store_state(store)["rows" if args.all else "rows_to_upload"]

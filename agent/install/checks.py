@@ -179,8 +179,9 @@ def _port(heard: Heard, root: Path, wait: int) -> Finding:
     elif (problem or heard.damaged) and "ModemManager" in (names := diagnosis.holders(device, root)):
         problem = diagnosis.busy(names)
     if problem:
-        brief = problem.kind == "silent" and wait < ODIN_WAIT and heard.spec.protocol != "plantower"
-        remedy = problem.remedy + brief * f" An ODIN prints once a minute: try --wait {ODIN_WAIT}."
+        remedy = problem.remedy
+        if problem.kind == "silent" and wait < ODIN_WAIT and heard.spec.protocol != "plantower":
+            remedy += f" An ODIN prints once a minute: try --wait {ODIN_WAIT}."
         return Finding(FAIL, "port", f"{device}: {problem.message}", remedy)
     if unheard := sorted(set(heard.spec.units.values()) - set(heard.latest)):
         return Finding(

@@ -43,7 +43,7 @@ class Recorder:
                 rescue.check(self.directory)
         except DamagedError:
             self._rebuild(time)
-        self.store = Store(self.directory, create=True)
+        self.store = Store(self.directory, create=True)  # at the start it can afford to wait longer
         self.store.sql(f"PRAGMA busy_timeout={WAIT * 1000}")
 
     def _rebuild(self, time: int) -> None:

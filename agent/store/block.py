@@ -54,7 +54,8 @@ def rank(source: Any, flag: Any) -> Any:
     row that kept a set-aside reading beats one with no reading. Takes numbers or numpy arrays.
     """
     measured = source == MEASURED
-    return 4 * measured + 2 * (source == INFERRED) + ((flag > 0) != measured) - 2 * (source == NO_ROW)
+    better_flag = (flag > 0) != measured  # none on a measurement, or one on anything else
+    return 4 * measured + 2 * (source == INFERRED) + better_flag - 2 * (source == NO_ROW)
 
 
 def steps_per_block(sensors: int) -> int:

@@ -52,7 +52,7 @@ class Schedule:
         if self.failures:
             log.info("uploads work again; %d attempt(s) had failed", self.failures)
         self.failures, self._told = 0, {}
-        self.due = now + outcome.done * self.interval * self.dice.uniform(0.9, 1.1)
+        self.due = now + self.interval * self.dice.uniform(0.9, 1.1) if outcome.done else now
 
     def _tell(self, problem: str, now: float) -> None:
         self._told = {told: when for told, when in self._told.items() if now - when < DAY}

@@ -75,7 +75,10 @@ class Stick:
         if not self._wrote(receipt.cover):
             return True  # the hub has those rows, but they are an earlier card's, so nothing is freed here
         confirmed = confirm(self.store, receipt.cover)
-        self.accepted, self.early = self.accepted + confirmed, self.early + (not confirmed)
+        if confirmed:
+            self.accepted += 1
+        else:
+            self.early += 1
         return confirmed
 
     def _wrote(self, cover: Cover) -> bool:
