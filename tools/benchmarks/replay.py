@@ -6,6 +6,7 @@ Without the field data, an emulated town of the same size stands in for each fil
 """
 
 import argparse
+import compileall
 import gzip
 import os
 import subprocess
@@ -17,6 +18,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import agent
+import firmware_bridge
 from agent.core import Options
 from firmware_bridge.town import Town
 
@@ -97,7 +100,6 @@ def town_rows(sensors: int, steps: int) -> list[list[str]]:
 
 def source_rows(path: Path, sensors: int, steps: int) -> Iterator[Sequence[str]]:
     """The file's rows over and over. For more sensors than it has, its columns are repeated."""
-
     while True:
         if not path.exists():
             yield from town_rows(sensors, min(steps, 10_000))
@@ -144,6 +146,8 @@ def main() -> None:
     if args.peer:
         peer(*args.peer)
         return
+    for package in (agent, firmware_bridge):  # as pip has done for the peer, and does for a real install
+        compileall.compile_dir(package.__path__[0], quiet=1)
     aberdeen, austin = (args.field / "networks" / f"{name}.csv.gz" for name in ("aberdeen", "austin"))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -153,7 +157,8 @@ def main() -> None:
         source = aberdeen if aberdeen.exists() else generate(folder / "emulated.csv", aberdeen, 20, 50_112)
         ours = time_both(source.name, source, folder, 3)
         for features in PEERS:
-            theirs = measure(sys.executable, __file__, "--peer", features, source, folder / "out.csv")
+            script = sys.executable, __file__, "--peer", features, source, folder / "out.csv"
+            theirs = min(measure(*script) for _ in range(3))
             ratios = (
                 f"{theirs.wall / ours.wall:.1f}× replay's time, {theirs.cpu / ours.cpu:.1f}× its CPU time"
             )
