@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from agent.batch.fill import fill
 from agent.batch.steps import Calibrations, Steps, all_steps
 from agent.batch.summary import Tally
+from agent.batch.workers import fill_shared
 from agent.core import MAX_SENSORS, MISSING, Network, Options
 from agent.files import Recording
 from agent.files.model import SECOND
@@ -33,12 +33,13 @@ def merge(
     everyone = [*names, *sorted(stored - set(names))][:MAX_SENSORS]
     calibrated = np.array([name in calibrations for name in names])
     steps = all_steps(recording, names, step, options.patience, calibrations, raw=True, advance=advance)
-    for chunk in fill(Network(everyone, options), _with_stored(steps, importer.store, everyone, step), step):
+    steps = _with_stored(steps, importer.store, everyone, step)
+    for chunk in fill_shared(Network(everyone, options), names, steps, step, recording.spool.count):
         numbers, _, said = chunk.steps
-        results = chunk.results[:, : len(names)]
+        results = chunk.results
         # A card says nothing of its sensor before its first line or after its last.
         results[..., SOURCE][(numbers[:, None] < first) | (numbers[:, None] > last)] = NO_ROW
-        tally.add(chunk, results)
+        tally.add(chunk)
         # Elsewhere the raw value would only repeat the row.
         raw = np.where(calibrated | (results[..., FLAG] > 0), said.get("raw", ABSENT), ABSENT)
         values = {name: column for name, column in {**said, "raw": raw}.items() if (column != ABSENT).any()}

@@ -7,7 +7,6 @@ import numpy as np
 from agent.batch.fill import Filled
 from agent.core import FLAGS, SOURCES
 from agent.files import Report
-from agent.files.model import Array
 from agent.store.block import FLAG, NO_ROW, SOURCE
 from agent.words import iso_time, plural, printable
 
@@ -22,8 +21,8 @@ class Tally:
         self.events: Counter[str] = Counter()
         self._ends: list[int] = []
 
-    def add(self, chunk: Filled, results: Array) -> None:
-        """Count `results`, which is the chunk's results or some of their sensors."""
+    def add(self, chunk: Filled) -> None:
+        results = chunk.results
         sources = results[..., SOURCE].ravel()
         self._sources += np.bincount(sources - NO_ROW, minlength=len(self._sources))
         self._flags += np.bincount(results[..., FLAG].ravel(), minlength=len(FLAGS))

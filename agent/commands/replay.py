@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.batch import arguments
-from agent.batch.fill import Filled, amended, fill
+from agent.batch.fill import Filled, amended
 from agent.batch.smooth import smoothed
 from agent.batch.steps import all_steps, find_step
 from agent.batch.summary import Tally
+from agent.batch.workers import fill_shared
 from agent.core import LEVELS, METHODS, Network, Options
 from agent.errors import UserError
 from agent.files import list_files, read_files
@@ -69,7 +70,9 @@ def run(args: argparse.Namespace) -> int:
         bar = stack.enter_context(Progress("filling", recording.spool.count, to_file))
         calibrations = arguments.calibrations(settings)
         steps = all_steps(recording, names, step, options.patience, calibrations, advance=bar.advance)
-        chunks = amended(fill(Network(names, options), steps, step), names)
+        chunks = amended(
+            fill_shared(Network(names, options), names, steps, step, recording.spool.count), names
+        )
         if history:
             chunks = _with_history(chunks, history, step)
         tally = Tally(step)
@@ -109,7 +112,7 @@ def _check_outputs(args: argparse.Namespace, files: list[Path]) -> None:
 
 def _sheets(chunks: Iterable[Filled], names: list[str], tally: Tally) -> Iterator[Sheet]:
     for chunk in chunks:
-        tally.add(chunk, chunk.results)
+        tally.add(chunk)
         numbers, flags = chunk.steps.numbers, chunk.results[..., FLAG]
         yield Sheet(tuple(names), numbers * tally.step, chunk.results, {}, flags, seqs=numbers)
 

@@ -13,7 +13,7 @@ cdef int WIDTH, LAST_FLAG
 @cython.final
 cdef class Network:
     cdef public object make_detector, options, leaps, results
-    cdef public int[::1] breakpoints, columns, cells
+    cdef public int[::1] breakpoints, columns, cells, wanted
     cdef public int ticks, minute
     cdef public list taken, names, ranked, sensors
     cdef public Town town

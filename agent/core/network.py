@@ -91,6 +91,7 @@ class Network:
         self.ranked = ranked
         columns = {name: column for column, name in enumerate(names)}
         self.columns = array("i", [columns[name] for name in ranked])
+        self.wanted = ints(len(names), 1)  # by rank
         self.town = Town(len(names))
         self.cells = self.results = ints(len(names) * WIDTH, MISSING)
 
@@ -115,6 +116,10 @@ class Network:
     def rename(self, old: str, new: str) -> None:
         self._named(old)
         self._arrange([new if name == old else name for name in self.names], {old: new})
+
+    def estimate_only(self, names: "list[str]") -> None:
+        """Give results for these sensors alone. Theirs stay the same; the others are only neighbours."""
+        self.wanted = array("i", [name in names for name in self.ranked])
 
     def set_breakpoints(self, breakpoints: "tuple[int, ...]") -> None:
         self.options = self.options.replace(breakpoints=breakpoints)
@@ -172,6 +177,8 @@ class Network:
         self.minute = minute
         eventful = False
         for rank in range(self.town.size):
+            if not self.wanted[rank]:
+                continue
             sensor: Sensor = self._sensor(rank)
             sensor.step(self.town, rank, minute, self.ticks)
             column = self.columns[rank]

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent.batch import read_table, replay_table, steps
+from agent.batch import read_table, replay_table, steps, workers
 from agent.core import MISSING, Adwin, Network, Options
 from agent.files import spool, text
 from firmware_bridge.town import Town
@@ -157,6 +157,29 @@ def test_the_model_column_follows_the_history(write, replay, tmp_path, monkeypat
     assert (expected != live).any()
     assert [int(row["model"] or -1) for row in rows] == expected.ravel().tolist()
     assert (replay_table(table, options).column("model") == expected).all()
+
+
+@pytest.fixture
+def three_workers(monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_SHARING", 0)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(3))
+    monkeypatch.setattr(steps, "CELLS", 1000)
+
+
+@pytest.mark.parametrize("method", ["linear", "paper"])
+def test_workers_give_the_same_rows_and_history(write, replay, tmp_path, request, method):
+    path = write("in.csv", [HEADER, "2024-01-01T00:00:00Z,s1,1", *town(4000, sensors=5)])
+    alone = replay(path, "--method", method, "--history", tmp_path / "alone.csv")
+    request.getfixturevalue("three_workers")
+    assert replay(path, "--method", method, "--history", tmp_path / "shared.csv").rows == alone.rows
+    assert (tmp_path / "shared.csv").read_text() == (tmp_path / "alone.csv").read_text()
+    assert "drift" in alone.said
+
+
+def test_a_worker_that_dies_leaves_no_output(write, replay, three_workers, monkeypatch):
+    monkeypatch.setattr(workers, "fill", lambda *_: os._exit(1))
+    outcome = replay(write("in.csv", [HEADER, *town(5)]))
+    assert outcome.code == 2 and "a worker process was ended" in outcome.said
 
 
 def test_replay_in_memory_takes_another_detector(write):
