@@ -34,7 +34,7 @@ PEERS = {"paper": (Options().neighbours, 2), "lean": (8, 1)}
 class Cost(NamedTuple):
     wall: float
     cpu: float
-    megabytes: float
+    megabytes: float  # of the largest process, where there are workers
 
     def __str__(self) -> str:
         return f"{self.wall:7.2f} s {self.cpu:7.2f} s CPU {self.megabytes:5.0f} MB"
@@ -156,6 +156,9 @@ def main() -> None:
                 time_both(raw, path, folder, 3)
         source = aberdeen if aberdeen.exists() else generate(folder / "emulated.csv", aberdeen, 20, 50_112)
         ours = time_both(source.name, source, folder, 3)
+        pinned = "taskset", "-c", min(os.sched_getaffinity(0)), *AGENT, "replay", source
+        alone = min(measure(*pinned, "--output", folder / "out.csv") for _ in range(3))
+        print(f"{'the same, on one processor':34} replay {alone}", flush=True)
         for features in PEERS:
             script = sys.executable, __file__, "--peer", features, source, folder / "out.csv"
             theirs = min(measure(*script) for _ in range(3))
