@@ -97,7 +97,7 @@ $(VENV)/.board: $(VENV)/.gateway
 	@touch $@
 
 # A compiled module whose .pxd has gone would still be imported, so it is removed.
-$(VENV)/.core: $(VENV)/.gateway setup.py $(DECLARED) $(DECLARED:.pxd=.py)
+$(VENV)/.core: $(VENV)/.gateway setup.py agent/core/scales.py $(DECLARED) $(DECLARED:.pxd=.py)
 	@echo "Compiling the core"
 	@find agent firmware_bridge -name '[!_]*.so' -exec sh -c 'test -e "$${0%%.*}.pxd" || rm "$$0"' {} \;
 	$(BIN)/python setup.py --quiet build_ext --inplace $(and $(wildcard $@),$(filter setup.py,$?),--force) >/dev/null

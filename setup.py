@@ -1,6 +1,9 @@
 """Compiles every module that has a .pxd beside it. Without a compiler the install goes on, interpreted."""
 
+import ast
 import os
+import runpy
+from contextlib import chdir
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -8,6 +11,9 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
+CORE = Path("agent/core")
+DECLARED = sorted(path for top in ("agent", "firmware_bridge") for path in Path(top).rglob("*.pxd"))
+STAGE = Path("build/source")  # what Cython reads and writes
 SHARED = "agent.core._cython"  # Cython's own support code, built once and not into every module
 # Python's own flags make integers wrap, which slows loops. The core's never pass 2**30.
 FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fstrict-overflow", "-funroll-loops", "-fno-plt"]
@@ -50,24 +56,48 @@ class AllOrNothing(build_ext):
         self.compiler.compile([str(probe)], output_dir=self.build_temp)
 
     def translate(self) -> None:
-        Path("build").mkdir(exist_ok=True)
-        translated = cythonize(  # type: ignore[no-untyped-call]
-            self.extensions,
-            compiler_directives=DIRECTIVES,
-            build_dir="build",
-            shared_utility_qualified_name=SHARED,
-            nthreads=os.cpu_count() or 0,
-            force=self.force,
-        )
+        for declarations in DECLARED:
+            source = declarations.with_suffix(".py")
+            stage(declarations, declarations.read_bytes())
+            for package in declarations.parents[:-1]:  # or Cython would prefer one on sys.path
+                stage(package / "__init__.py", b"")
+            stage(source, folded(source) if source.parent == CORE else source.read_bytes())
+        with chdir(STAGE):
+            translated = cythonize(  # type: ignore[no-untyped-call]
+                self.extensions,
+                compiler_directives=DIRECTIVES,
+                shared_utility_qualified_name=SHARED,
+                nthreads=os.cpu_count() or 0,
+                force=self.force,
+            )
         sources = {extension.name: extension.sources for extension in translated}
         for extension in self.extensions:
-            extension.sources = sources[extension.name]
+            extension.sources = [str(STAGE / source) for source in sources[extension.name]]
+
+
+def folded(source: Path) -> bytes:
+    """With each constant's value in place of its name, or C would take it for a variable. No line moves."""
+    known = runpy.run_path("tools/board/trimming.py")["constants"](source)
+    lines = source.read_bytes().splitlines(keepends=True)
+    names = [node for node in ast.walk(ast.parse(source.read_bytes())) if isinstance(node, ast.Name)]
+    for name in sorted(names, key=lambda name: -name.col_offset):
+        if name.id in known and isinstance(name.ctx, ast.Load):
+            line, value = lines[name.lineno - 1], f"({known[name.id]})".encode()
+            lines[name.lineno - 1] = line[: name.col_offset] + value + line[name.end_col_offset :]
+    return b"".join(lines)
+
+
+def stage(path: Path, content: bytes) -> None:
+    """A file that has not changed keeps its date, and is not compiled again."""
+    copy = STAGE / path
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if not copy.exists() or copy.read_bytes() != content:
+        copy.write_bytes(content)
 
 
 def extensions() -> list[Extension]:
-    declared = sorted(path for top in ("agent", "firmware_bridge") for path in Path(top).rglob("*.pxd"))
-    sources = {".".join(path.with_suffix("").parts): str(path.with_suffix(".py")) for path in declared}
-    sources[SHARED] = "build/_cython.c"
+    sources = {".".join(path.with_suffix("").parts): str(path.with_suffix(".py")) for path in DECLARED}
+    sources[SHARED] = str(CORE / "_cython.c")
     return [Extension(name, [source], extra_compile_args=FLAGS) for name, source in sources.items()]
 
 

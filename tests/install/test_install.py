@@ -141,6 +141,8 @@ def test_the_source_archive_and_its_wheel_hold_the_whole_tree(tmp_path):
 def test_a_compile_that_fails_half_way_leaves_no_compiled_module(tmp_path):
     """The real setup.py on a core of two small modules, with a compiler that fails on one of them."""
     shutil.copy(ROOT / "setup.py", tmp_path)
+    (tmp_path / "tools/board").mkdir(parents=True)
+    shutil.copy(ROOT / "tools/board/trimming.py", tmp_path / "tools/board")
     (core := tmp_path / "agent/core").mkdir(parents=True)
     for name in ("../__init__.py", "__init__.py", "first.py", "first.pxd", "second.py", "second.pxd"):
         (core / name).touch()
