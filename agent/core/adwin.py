@@ -68,7 +68,7 @@ class Adwin(Detector):
 
     def _remove(self, level: int, count: int) -> None:
         self.used[level] -= count
-        for at in range(level * BUCKETS, level * BUCKETS + self.used[level]):
+        for at in range(level * BUCKETS, (level + 1) * BUCKETS - count):
             self.sums[at] = self.sums[at + count]
             self.squares[at] = self.squares[at + count]
 
@@ -104,9 +104,12 @@ class Adwin(Detector):
                 older = width - newer
                 if newer < SHORTEST or older < SHORTEST:
                     continue
-                rise = newer_sum * 16 // newer - (self.total - newer_sum) * 16 // older
-                if abs(rise) * min(newer, older) * 16 <= reach:  # h is at most the shorter side
+                # Most boundaries fail a milder test that needs no division: both sides times h, and h
+                # taken as half the shorter side, with room for every rounding.
+                excess = ((abs(16 * newer_sum - mean * newer) + 5 * newer - (reach >> 4)) >> 9) + 2
+                if max(excess, 0) * excess < (spread >> 15) * min(newer, older) >> 6:
                     continue
+                rise = newer_sum * 16 // newer - (self.total - newer_sum) * 16 // older
                 h = newer * older * 16 // width
                 excess = abs(rise) - reach // h
                 if excess > 0 and excess * excess > spread // h * 4:

@@ -1,12 +1,17 @@
 import cython
 
-from agent.core.bayes cimport posterior
-from agent.core.fixed cimport clamp, copy, log2
+from agent.core.fixed cimport copy, log2
+from agent.core.histograms cimport Histograms, log_count
 from agent.core.recipe cimport Recipe
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 
-cdef int ABSENT, FULL_LOSS, INHERITED, RECORD, RETRY, RARE
+cdef unsigned short[::1] _SMOOTHED
+
+@cython.locals(count=int)
+cdef _smoothed()
+@cython.locals(total=int, i=int, rows=int)
+cdef int _posterior(Histograms histograms, int leaf, int label, int prior) except? -1
 
 
 cdef class ClassTree(Tree):
@@ -16,13 +21,14 @@ cdef class ClassTree(Tree):
     @cython.locals(label=int)
     cpdef void start_after(self, Tree other)
     @cython.locals(label=int, start=int, rows=int)
-    cpdef int score(self, Window window, int at)
+    cpdef int score(self, Window window, int at) except? -1
     @cython.locals(label=int, rivals=int)
-    cdef void _ask_bayes(self, Window window, int at, int most)
+    @cython.final
+    cdef _ask_bayes(self, Window window, int at, int most)
     @cython.locals(start=int, rows=int, most=int)
-    cpdef int log_odds(self, int label)
+    cpdef int log_odds(self, int label) except? -1
     @cython.locals(change=int)
-    cpdef void learn(self, Window window, int at)
+    cpdef learn(self, Window window, int at)
     @cython.locals(label=int, within=int, without=int, rest=int)
     cpdef void divide_leaf(self, int inside, int outside)
     @cython.locals(source=ClassTree)

@@ -1,12 +1,13 @@
+# cython: boundscheck=False
 """A Hoeffding tree whose leaves count classes."""
 
 from array import array
 
-from agent.core.bayes import posterior
 from agent.core.checkpoint import Transfer
-from agent.core.fixed import clamp, copy, ints, log2
+from agent.core.fixed import copy, ints, log2, shorts
+from agent.core.histograms import Histograms, log_count
 from agent.core.recipe import Recipe
-from agent.core.scales import ABSENT, FULL_LOSS
+from agent.core.scales import ABSENT, BINS, FULL_LOSS, MOST_ROWS, ONE
 from agent.core.tree import Tree
 from agent.core.window import Window
 
@@ -14,6 +15,26 @@ INHERITED = 16  # a new leaf starts with its parent's class shares, at the weigh
 RECORD = 32  # how far ahead either way of predicting can get, so that the other can catch up
 RETRY = 8  # rows
 RARE = 32  # naive Bayes passes over a class with this many times fewer rows than the commonest
+
+
+def _smoothed() -> "array[int]":
+    """For each count: log2 of twice the count, once half a count has been added."""
+    logs = shorts(MOST_ROWS + 1)
+    for count in range(MOST_ROWS + 1):
+        logs[count] = log_count(2 * count + 1) if count < 512 else log_count(count >> 4) + 5 * ONE
+    return logs
+
+
+_SMOOTHED = _smoothed()
+
+
+def _posterior(histograms: Histograms, leaf: int, label: int, prior: int) -> int:
+    """Naive Bayes: log2 of prior × P(the located row | class)."""
+    rows = histograms.totals[leaf * histograms.classes + label]
+    total = log_count(prior) - histograms.known * log_count(2 * rows + BINS)
+    for i in range(histograms.known):
+        total += _SMOOTHED[histograms.counts[histograms.bins[i] + label]]
+    return total
 
 
 class ClassTree(Tree):
@@ -62,12 +83,13 @@ class ClassTree(Tree):
                 self.scores[label] = ABSENT
         if rivals < 2:
             return
-        self.histograms.locate(self.leaf, window, at)
+        histograms = self.histograms
+        histograms.locate(self.leaf, window, at)
         self.located = True
         best = ABSENT
         for label in range(self.classes):
             if self.scores[label] != ABSENT:
-                score = posterior(self.histograms, self.leaf, label, self.scores[label])
+                score = _posterior(histograms, self.leaf, label, self.scores[label])
                 self.scores[label] = score
                 if score > best:
                     best = score
@@ -88,7 +110,7 @@ class ClassTree(Tree):
             return
         if self.bayes != self.majority:
             change = 1 if label == self.bayes else -1 if label == self.majority else 0
-            self.bayes_lead[self.leaf] = clamp(self.bayes_lead[self.leaf] + change, -RECORD, RECORD)
+            self.bayes_lead[self.leaf] = min(max(self.bayes_lead[self.leaf] + change, -RECORD), RECORD)
         self.count(window, at, label)
 
     def divide_leaf(self, inside: int, outside: int) -> None:

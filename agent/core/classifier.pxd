@@ -2,11 +2,9 @@ import cython
 
 from agent.core.class_tree cimport ClassTree
 from agent.core.detector cimport Detector
-from agent.core.encoder cimport Encoder
+from agent.core.encoder cimport Encoder, Table
 from agent.core.learner cimport Learner
 from agent.core.recipe cimport Recipe
-
-cdef int ABSENT, LARGEST, MAX_CLASSES, MAX_FEATURES, ONE, MAX_BYTES, UNLABELLED
 
 
 @cython.final
@@ -17,12 +15,12 @@ cdef class Classifier:
     cdef public Learner learner
     cdef public list taken
 
-    cdef void _fill(self, object row, bint learning)
-    cdef int _learn(self, int label)
-    cdef void _check(self, int label)
-    cpdef int predict_one(self, object row)
-    cpdef int learn_one(self, object row, int label)
-    @cython.locals(table=cython.double[::1], cells=cython.int[::1], row=int)
+    cdef _fill(self, object row, bint learning)
+    cdef int _learn(self, int label) except? -1
+    cdef _check(self, int label)
+    cpdef int predict_one(self, object row) except? -1
+    cpdef int learn_one(self, object row, int label) except? -1
+    @cython.locals(table=Table, cells=cython.int[::1], row=int)
     cpdef object predict_many(self, object rows)
-    @cython.locals(table=cython.double[::1], cells=cython.int[::1], row=int)
+    @cython.locals(table=Table, cells=cython.int[::1], row=int)
     cpdef object learn_many(self, object rows, object labels)

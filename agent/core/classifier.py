@@ -5,14 +5,14 @@ from array import array
 from agent.core.checkpoint import Reader, Transfer, Writer
 from agent.core.class_tree import ClassTree
 from agent.core.detector import Detector
-from agent.core.encoder import Encoder
+from agent.core.encoder import Encoder, Table
 from agent.core.fixed import ints
 from agent.core.history import Event
 from agent.core.learner import Learner
 from agent.core.options import Options
 from agent.core.recipe import Recipe
 from agent.core.scales import ABSENT, LARGEST, MAX_CLASSES, MAX_FEATURES, ONE
-from agent.core.tables import check_width, flat_floats, flat_ints
+from agent.core.tables import flat_ints
 
 MAGIC = b"ODNC"
 MAX_BYTES = 1 << 29
@@ -103,9 +103,8 @@ class Classifier:
 
     def predict_many(self, rows: "Any") -> "array[int]":
         """`predict_one` for each row of a numpy or ulab table of numbers."""
-        check_width(rows, self.features, "features")
-        table: array[float] = flat_floats(rows)
-        if len(table) != len(rows) * self.features:
+        table: Table = Table(rows, self.features)
+        if len(table.values) != len(rows) * self.features:
             raise ValueError(f"expected rows of {self.features} features")
         guesses = ints(len(rows))
         cells: array[int] = guesses
@@ -116,11 +115,10 @@ class Classifier:
 
     def learn_many(self, rows: "Any", labels: "Any") -> "array[int]":
         """`learn_one` for each row of a numpy or ulab table of numbers: test, then train."""
-        check_width(rows, self.features, "features")
-        table: array[float] = flat_floats(rows)
+        table: Table = Table(rows, self.features)
         guesses = flat_ints(labels)
         cells: array[int] = guesses
-        if len(table) != len(cells) * self.features:
+        if len(table.values) != len(cells) * self.features:
             raise ValueError(f"expected {len(cells)} rows of {self.features} features")
         for row in range(len(cells)):
             self._check(cells[row])

@@ -3,10 +3,9 @@ import cython
 from agent.core.detector cimport Detector
 from agent.core.fixed cimport ln, log2
 
-cdef int FULL_LOSS, BLOCKS
 
 @cython.locals(squared=int)
-cdef int _log_odds(int thousandths)
+cdef int _log_odds(int thousandths) except? -1
 
 
 cdef class Dbdm(Detector):
@@ -15,6 +14,6 @@ cdef class Dbdm(Detector):
     cdef public bint warning
 
     cpdef void reset(self)
-    cpdef bint update(self, int loss)
+    cpdef bint update(self, int loss) except? -1
     @cython.locals(back=int, blocks=int, total=int, squares=int, mean=int, newer=int, rise=int, room=int)
-    cdef bint _check(self)
+    cdef bint _check(self) except? -1

@@ -1,3 +1,3 @@
 cdef class Detector:
-    cpdef bint update(self, int loss)
+    cpdef bint update(self, int loss) except? -1
     cpdef void reset(self)

@@ -6,6 +6,7 @@ from array import array
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import ints
 from agent.core.scales import ABSENT, LARGEST
+from agent.core.tables import check_width, flat_floats
 from agent.core.window import Window
 
 UNIT = 4096.0  # the first difference seen in a feature becomes this many units
@@ -14,6 +15,14 @@ MAX_CATEGORIES = 1024  # of one feature; further ones count as missing
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+
+class Table:
+    """A batch of rows of numbers. Compiled, an object is much quicker to pass than its buffer."""
+
+    def __init__(self, rows: "Any", width: int) -> None:
+        check_width(rows, width, "features")
+        self.values: array[float] = flat_floats(rows)
 
 
 class Encoder:
@@ -32,23 +41,24 @@ class Encoder:
         """Fill the window's newest row from a sequence."""
         for feature in range(len(self.seen)):
             value: Any = row[feature]
-            if type(value) is float or not (value is None or isinstance(value, str)):
-                code = self._number(feature, value if self.integers else float(value), learning)
+            if type(value) is float:
+                code = self._number(feature, value, learning)
+            elif value is None:
+                code = ABSENT
+            elif isinstance(value, str):
+                code = self._category(feature, value, learning)
             else:
-                code = ABSENT if value is None else self._category(feature, value, learning)
+                code = self._number(feature, value if self.integers else float(value), learning)
             window.values[window.at + feature] = code
 
-    def encode_numbers(self, table: "array[float]", at: int, window: Window, learning: bool) -> None:
+    def encode_numbers(self, table: Table, at: int, window: Window, learning: bool) -> None:
         start = window.at
-        plain = 0  # features that need only scaling, which is most: a loop without calls is much quicker
-        while plain < len(self.seen) and self.scales[plain]:
-            scaled = (table[at + plain] - self.origins[plain]) * self.scales[plain]
-            if not abs(scaled) < 5e8:
-                break
-            window.values[start + plain] = int(scaled)
-            plain += 1
-        for feature in range(plain, len(self.seen)):
-            window.values[start + feature] = self._number(feature, table[at + feature], learning)
+        for feature in range(len(self.seen)):
+            scaled = (table.values[at + feature] - self.origins[feature]) * self.scales[feature]
+            if abs(scaled) < 5e8 and self.scales[feature] > 0:  # most values need no more, and no call
+                window.values[start + feature] = int(scaled)
+            else:
+                window.values[start + feature] = self._number(feature, table.values[at + feature], learning)
 
     def _number(self, feature: int, value: float, learning: bool) -> int:
         if not self.integers and self.scales[feature]:  # on a board, even reading a float allocates

@@ -4,17 +4,27 @@ from array import array
 
 from agent.core.scales import LOG_OFFSET, MAX_READING, ONE
 
+_ZERO = {code: array(code, [0]) for code in "iH"}
+_REPEATS = hasattr(array, "__mul__")  # not on MicroPython
+
 
 def ints(count: int, value: int = 0) -> "array[int]":
-    small = count <= 1024  # zero bytes are quicker, but leave as much garbage again in a board's heap
-    values = array("i", range(count) if small else bytes(4 * count))
-    if value or small:
+    values = _zeros("i", count)
+    if value:
         fill(values, value)
     return values
 
 
 def shorts(count: int) -> "array[int]":
-    return array("H", bytes(2 * count))
+    return _zeros("H", count)
+
+
+def _zeros(code: str, count: int) -> "array[int]":
+    if _REPEATS:
+        return _ZERO[code] * count
+    values = array(code, range(count))  # zero bytes would leave as much garbage again in a board's heap
+    fill(values, 0)
+    return values
 
 
 def fill(values: "array[int]", value: int) -> None:
@@ -35,8 +45,7 @@ def isqrt(value: int) -> int:
     root = 0
     bit = 1 << 14
     while bit:
-        if (root + bit) * (root + bit) <= value:
-            root += bit
+        root += bit if (root + bit) * (root + bit) <= value else 0
         bit >>= 1
     return root
 

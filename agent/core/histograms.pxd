@@ -3,11 +3,10 @@ import cython
 from agent.core.fixed cimport copy, log2
 from agent.core.window cimport Window
 
-cdef int ABSENT, LARGEST, ONE, BINS, MOST_ROWS, SETTLED
 cdef unsigned short[::1] _LOGS
 
-cpdef int log_count(int count)
-cdef int _n_log_n(int count)
+cpdef int log_count(int count) except? -1
+cdef int _n_log_n(int count) except? -1
 
 
 @cython.final
@@ -20,22 +19,22 @@ cdef class Histograms:
     @cython.locals(label=int, at=int, histogram=int, size=int)
     cpdef void clear(self, int leaf)
     @cython.locals(feature=int, size=int, mask=int, start=int, cells=int, known=int, beyond=int, cell=int)
-    cpdef void locate(self, int leaf, Window window, int at)
+    cpdef locate(self, int leaf, Window window, int at)
     @cython.locals(i=int)
-    cpdef void add(self, int leaf, Window window, int at, int label)
-    @cython.locals(feature=int, histogram=int, cell=int)
-    cdef void _stretch(self, int leaf, Window window, int at)
+    cpdef add(self, int leaf, Window window, int at, int label)
+    @cython.locals(feature=int, histogram=int, cell=int, known=int, inside=bint)
+    cdef _stretch(self, int leaf, Window window, int at)
     @cython.locals(at=int, span=int, shift=int)
-    cdef void _make_room(self, int histogram, int cell, bint settled)
+    cdef bint _make_room(self, int histogram, int cell, bint settled) except? -1
     @cython.locals(cell=int, i=int, label=int, start=int, source=int, target=int)
-    cdef void _merge(self, int histogram, int lowest, int highest, int shift)
+    cdef _merge(self, int histogram, int lowest, int highest, int shift)
     @cython.locals(at=int, size=int)
     cdef void _halve(self, int leaf)
     @cython.locals(cell=int, label=int, histogram=int, start=int, added=int, entropy=int, before=int)
-    cpdef int best_split(self, int leaf, int feature, bint categorical)
+    cpdef int best_split(self, int leaf, int feature, bint categorical) except? -1
     @cython.locals(label=int, cell=int, count=int)
-    cdef void _count(self, int histogram, int first, int last)
+    cdef _count(self, int histogram, int first, int last)
     @cython.locals(label=int, inside=int, outside=int, entropy=int, rest=int)
-    cdef int _entropy(self)
-    @cython.locals(leaf=int, label=int, place=int, size=int, at=int)
+    cdef int _entropy(self) except? -1
+    @cython.locals(at=int)
     cpdef void copy_from(self, Histograms other, int leaves)

@@ -96,15 +96,21 @@ class Histograms:
             self.counts[self.bins[i] + label] += 1
 
     def _stretch(self, leaf: int, window: Window, at: int) -> None:
+        """Widen the histograms that the located row lies beyond, and find its bins in them again."""
+        known = 0
         for feature in range(self.features):
             histogram = leaf * self.features + feature
             value = window.values[at + feature]
             cell = value >> self.cells[3 * histogram]
-            if value != ABSENT and not self.cells[3 * histogram + 1] <= cell <= self.cells[3 * histogram + 2]:
-                self._make_room(histogram, cell, self.rows[leaf] > SETTLED)
-        self.locate(leaf, window, at)
+            if value == ABSENT:
+                continue
+            inside = self.cells[3 * histogram + 1] <= cell <= self.cells[3 * histogram + 2]
+            if not inside and self._make_room(histogram, cell, self.rows[leaf] > SETTLED):
+                cell = value >> self.cells[3 * histogram]
+                self.bins[known] = (histogram * BINS + (cell & (BINS - 1))) * self.classes
+            known += 1
 
-    def _make_room(self, histogram: int, cell: int, settled: bool) -> None:
+    def _make_room(self, histogram: int, cell: int, settled: bool) -> bool:
         at = 3 * histogram
         lowest = self.cells[at + 1]
         highest = self.cells[at + 2]
@@ -112,7 +118,7 @@ class Histograms:
             lowest = highest = cell
         span = max(highest, cell) - min(lowest, cell)
         if settled and span >= 4 * BINS and highest - lowest > 1:
-            return  # one outlier must not cost the resolution
+            return False  # one outlier must not cost the resolution
         shift = 0
         while (max(highest, cell) >> shift) - (min(lowest, cell) >> shift) >= BINS:
             shift += 1
@@ -121,6 +127,7 @@ class Histograms:
         self.cells[at] += shift
         self.cells[at + 1] = min(lowest, cell) >> shift
         self.cells[at + 2] = max(highest, cell) >> shift
+        return True
 
     def _merge(self, histogram: int, lowest: int, highest: int, shift: int) -> None:
         classes = self.classes
@@ -190,13 +197,8 @@ class Histograms:
         return entropy + _n_log_n(inside) + _n_log_n(outside)
 
     def copy_from(self, other: "Histograms", leaves: int) -> None:
-        size = self.features * BINS
-        for leaf in range(leaves):
-            for label in range(self.classes):  # a class that neither has seen is zeros in both
-                if self.totals[leaf * self.classes + label] or other.totals[leaf * self.classes + label]:
-                    for place in range(leaf * size, (leaf + 1) * size):
-                        at = place * self.classes + label
-                        self.counts[at] = other.counts[at]
+        for at in range(leaves * self.features * BINS * self.classes):
+            self.counts[at] = other.counts[at]
         copy(other.cells, 0, self.cells, 0, leaves * self.features * 3)
         copy(other.totals, 0, self.totals, 0, leaves * self.classes)
         copy(other.rows, 0, self.rows, 0, leaves)

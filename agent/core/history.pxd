@@ -1,7 +1,5 @@
 import cython
 
-cdef int AMEND_REACH, LARGEST, CAPACITY, FIELDS
-
 
 @cython.final
 cdef class History:

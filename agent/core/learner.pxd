@@ -13,10 +13,6 @@ from agent.core.shift cimport Shift
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 
-cdef int CONCEPT, DATA, DRIFT, EVICT, FALSE_NEGATIVE, FALSE_POSITIVE, NEW
-cdef int PLAIN, REPAIR, SWITCH, ABSENT, FULL_LOSS, LARGEST, NOBODY
-cdef int LEAST_RISE, EVERY
-
 
 @cython.final
 cdef class Learner:
@@ -35,23 +31,25 @@ cdef class Learner:
     cdef public int mistakes_usually
     cdef public bint born, choosing
 
-    cpdef int model(self)
+    cpdef int model(self) except? -1
     @cython.locals(tree=Tree)
-    cpdef int predict(self)
-    @cython.locals(tree=Tree, slot=int, labelled=bint)
-    cpdef int step(self, int step)
-    cdef void _learn(self, Tree tree, bint labelled)
-    cdef void _adapt(self, bint labelled)
+    cpdef int predict(self) except? -1
+    @cython.locals(tree=Tree, labelled=bint, everyone=bint)
+    cpdef int step(self, int step) except? -1
+    cdef _learn(self, Tree tree, int loss, bint labelled)
+    cdef _adapt(self, int loss, bint labelled, bint everyone)
     @cython.locals(habit=int, hurts=bint)
     cdef void _drift(self, bint labelled)
     @cython.locals(due=bint, fresh=int)
     cdef void _judge(self)
     @cython.locals(slot=int, least=int, total=int)
-    cdef int _best_stored(self, int rows)
+    cdef int _best_stored(self, int rows) except? -1
     cdef void _choose(self, int slot, int rows)
     cdef void _begin_trials(self, int rows, bint at_transition)
-    @cython.locals(wrong_choice=bint, since=int, known=int, rows=int)
+    @cython.locals(wrong_choice=bint, since=int, rows=int)
     cdef void _backtrack(self, int winner)
+    @cython.locals(known=int, age=int)
+    cdef int _rows_behind(self, int rival) except? -1
     cdef void _undo_self_training(self)
     cdef void _undo_training(self, int rows)
     @cython.locals(is_new=bint)

@@ -27,7 +27,7 @@ from agent.core.window import Window
 
 LEAST_RISE = 12  # losses that follow the air wander, and a detector signals rises too small to matter
 EVERY = 4  # rows between looks at a contest that is not due yet
-
+REST = 16  # a resting model is scored once in this many rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,8 @@ def _detector(name: str) -> Detector:
 class Learner:
     """The caller fills the window's newest row and calls `step`. It supplies `recipe.trees` trees.
 
-    Every stored model is scored on every row, so choosing among them only takes adding up losses.
+    The window keeps every model's loss on every row, so choosing among them only takes adding up. Rows that
+    a resting model skipped are scored after a drift, while the fresh model learns them.
     Features from `first_mark` on are those whose change, without labels, counts as a drift.
     """
 
@@ -60,7 +61,7 @@ class Learner:
         self.detector: Detector = _detector(recipe.detector)
         self.shift = Shift(window, first_mark, 24)
         self.lesson = Lesson(repository, window)
-        self.repair = Repair(recipe, repository, window, trees[slots])
+        self.repair = Repair(recipe, self.lesson, trees[slots])
         self.self_training: SelfTraining | None = None
         self.old_data: OldData | None = None
         if recipe.self_training:  # what is off is not imported either: a board holds code in its heap
@@ -93,7 +94,6 @@ class Learner:
     def step(self, step: int) -> int:
         """Predict the newest row, learn from it, and adapt. Returns the prediction."""
         window = self.window
-        repository = self.repository
         window.values[window.at + window.features + 1] = step
         labelled = window.values[window.at + window.features] != ABSENT
         if not labelled and not (self.recipe.outage_switching and self.tenure):
@@ -104,24 +104,26 @@ class Learner:
         if not self.tenure:
             self.repair.step = step
             self._record(NEW, step, self.model(), -1, PLAIN)
-        for slot in range(repository.slots):
-            if repository.ids[slot] != NOBODY:
-                window.set_loss(0, slot, repository.tree(slot).score(window, window.at))
-        tree: Tree = repository.tree(self.active)
+        tree: Tree = self.repository.tree(self.active)
+        loss = tree.score(window, window.at)
         guess = tree.guess
-        self._learn(tree, labelled)
-        self._adapt(labelled)
+        window.set_losses(loss)
+        everyone = self.choosing or not self.recipe.resting or window.head % REST == 0
+        if everyone:
+            self.lesson.score_others(self.active, 0)
+        self._learn(tree, loss, labelled)
+        self._adapt(loss, labelled, everyone)
         window.advance()
         return guess
 
-    def _learn(self, tree: Tree, labelled: bool) -> None:
+    def _learn(self, tree: Tree, loss: int, labelled: bool) -> None:
         window = self.window
         if labelled:
             self.mistakes_lately += ((tree.mistake << 8) - self.mistakes_lately) >> 5
             self.mistakes_usually += ((tree.mistake << 8) - self.mistakes_usually) >> 9
             tree.learn(window, window.at)
             if self.self_training is not None and self.self_training.slot != NOBODY:
-                self.self_training.check(window.loss(0, self.active))
+                self.self_training.check(loss)
         elif self.self_training is not None:
             self.self_training.learn(self.active)
         self.tenure = min(self.tenure + 1, window.size)
@@ -131,10 +133,9 @@ class Learner:
             if self.lesson.slot != self.fresh:
                 self.lesson.train(self.fresh, 0)
         if self.lesson.slot != NOBODY:
-            self.lesson.go_on()
+            self.lesson.go_on(self.active if self.choosing and self.recipe.resting else NOBODY)
 
-    def _adapt(self, labelled: bool) -> None:
-        loss = self.window.loss(0, self.active)
+    def _adapt(self, loss: int, labelled: bool, everyone: bool) -> None:
         if not self.choosing:
             if labelled:
                 self.repository.record_loss(self.active, loss, self.recipe.habit)
@@ -145,7 +146,7 @@ class Learner:
             if self.lesson.slot == NOBODY:
                 self._judge()
         elif self.recipe.repair:
-            winner = self.repair.test(loss)
+            winner = self.repair.test(loss, everyone)
             if winner != NOBODY:
                 self._backtrack(winner)
             elif self.repair.rows >= self.recipe.period:
@@ -212,7 +213,7 @@ class Learner:
         self._undo_self_training()
         if self.recipe.backdate:
             if slot != self.fresh:
-                rows = self.window.rows_since_overtaken(self.active, slot, self.recipe.margin, self.tenure)
+                rows = self._rows_behind(slot)
             since = self.window.step(rows - 1)
             if self.recipe.repair:
                 self._undo_training(rows)
@@ -230,8 +231,7 @@ class Learner:
         window = self.window
         rows = tested = min(self.repair.rows, window.size)
         if self.recipe.backdate:
-            known = self.fresh_rows if winner == self.fresh else self.tenure
-            rows = window.rows_since_overtaken(self.active, winner, self.recipe.margin, known)
+            rows = self._rows_behind(winner)
         # The transition was wrong, unless the model it chose did well for a while before it was overtaken.
         wrong_choice = self.repair.at_transition and 2 * rows >= tested
         if wrong_choice:
@@ -243,6 +243,16 @@ class Learner:
         self._undo_self_training()
         self._undo_training(rows if self.recipe.backdate else window.size)
         self._hand_over(winner, rows, since, FALSE_POSITIVE if wrong_choice else FALSE_NEGATIVE)
+
+    def _rows_behind(self, rival: int) -> int:
+        """Since the rival overtook the active model. If it was resting, that may be before it woke."""
+        known = self.fresh_rows if rival == self.fresh else self.tenure
+        rows = self.window.rows_since_overtaken(self.active, rival, self.recipe.margin, known)
+        if not self.recipe.resting or rival == self.fresh:
+            return rows
+        for age in range(rows, min(rows + 6 * REST, known)):
+            self.lesson.score(rival, age)
+        return self.window.rows_since_overtaken(self.active, rival, self.recipe.margin, known)
 
     def _undo_self_training(self) -> None:
         if self.self_training is not None:

@@ -4,8 +4,6 @@ from agent.core.repository cimport Repository
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 
-cdef int CATCH_UP, NOBODY
-
 
 @cython.final
 cdef class Lesson:
@@ -15,7 +13,9 @@ cdef class Lesson:
 
     cpdef void begin(self, int slot, int age, int last_age)
     cpdef void cancel(self, int slot)
-    @cython.locals(tree=Tree)
-    cpdef void train(self, int slot, int age)
+    cpdef score(self, int slot, int age)
+    @cython.locals(slot=int)
+    cpdef score_others(self, int active, int age)
+    cpdef train(self, int slot, int age)
     @cython.locals(_=int)
-    cpdef void go_on(self)
+    cpdef go_on(self, int active)

@@ -1,9 +1,8 @@
-"""Training a model on rows of the window, a few at each step, so that no step is slow."""
+"""Scoring and training models on the window's rows; old ones a few at a time, so that no step is slow."""
 
 from agent.core.checkpoint import Transfer
 from agent.core.repository import Repository
 from agent.core.scales import CATCH_UP, NOBODY
-from agent.core.tree import Tree
 from agent.core.window import Window
 
 
@@ -24,19 +23,27 @@ class Lesson:
         if self.slot == slot:
             self.slot = NOBODY
 
-    def train(self, slot: int, age: int) -> None:
-        tree: Tree = self.repository.tree(slot)
-        at = self.window.start(age)
-        self.window.set_loss(age, slot, tree.score(self.window, at))
-        tree.learn(self.window, at)
+    def score(self, slot: int, age: int) -> None:
+        self.window.set_loss(age, slot, self.repository.tree(slot).score(self.window, self.window.start(age)))
 
-    def go_on(self) -> None:
-        """Call once for each new row."""
+    def score_others(self, active: int, age: int) -> None:
+        for slot in range(self.repository.slots):
+            if slot != active and self.repository.ids[slot] != NOBODY:
+                self.score(slot, age)
+
+    def train(self, slot: int, age: int) -> None:
+        self.score(slot, age)
+        self.repository.tree(slot).learn(self.window, self.window.start(age))
+
+    def go_on(self, active: int) -> None:
+        """Call once for each new row. Unless `active` is NOBODY, the other stored models are scored too."""
         self.age = min(self.age + 1, self.window.size - 1)
         if self.last_age:
             self.last_age = min(self.last_age + 1, self.window.size)
         for _ in range(min(CATCH_UP, self.age + 1 - self.last_age)):
             self.train(self.slot, self.age)
+            if active != NOBODY:
+                self.score_others(active, self.age)
             self.age -= 1
         if self.age < self.last_age:
             self.slot = NOBODY

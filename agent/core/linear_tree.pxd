@@ -19,11 +19,11 @@ cdef class LinearTree(Tree):
 
     @cython.locals(source=LinearTree)
     cpdef void start_after(self, Tree other)
-    cpdef int predict(self, Window window, int at)
-    cpdef int score(self, Window window, int at)
-    cpdef bint agree(self, int guess, int other)
+    cpdef int predict(self, Window window, int at) except? -1
+    cpdef int score(self, Window window, int at) except? -1
+    cpdef bint agree(self, int guess, int other) except? -1
     @cython.locals(rate=int)
-    cpdef void learn(self, Window window, int at)
+    cpdef learn(self, Window window, int at)
     cpdef void divide_leaf(self, int inside, int outside)
     cpdef void forget_feature(self, int feature)
     @cython.locals(source=LinearTree, leaf=int)

@@ -4,8 +4,6 @@ from agent.core.repository cimport Repository
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 
-cdef int CATCH_UP, FULL_LOSS, VALIDATION, IDLE, WAITING, SELECTING, VALIDATING
-
 
 @cython.final
 cdef class OldData:
@@ -15,8 +13,8 @@ cdef class OldData:
     cdef public int stage, age, unchanged_lead, enriched_lead
 
     cpdef void begin(self, int active)
-    cpdef bint go_on(self, int active, int fresh, int new_rows, int all_rows)
-    cdef int _teach(self, int at)
+    cpdef bint go_on(self, int active, int fresh, int new_rows, int all_rows) except? -1
+    cdef int _teach(self, int at) except? -1
     @cython.locals(_=int)
     cdef void _select(self, Tree fresh, int usual_loss, int all_rows)
     cdef void _validate(self, int active, int fresh)

@@ -20,20 +20,21 @@ class Recipe:
         self.leaves = 64
         self.grace = 100  # rows between attempts to split a leaf
         self.confidence = 5  # ln(1/δ)
-        self.tie = 600
+        self.tie = 800
         self.least_gain = 80
         # Choosing a model at a drift.
         self.window = 512
         self.backdate = True  # look for the row at which a change began, and act from there
-        self.habit = 1024  # rows over which a model's usual loss is averaged
+        self.habit = 2048  # rows over which a model's usual loss is averaged
         self.settle = 24  # rows since that onset before the choice is made
         self.margin = 5  # per row, by which a stored model must beat the active one
         self.novelty = 10  # and by which a fresh model must beat the stored ones,
-        self.credit = 16  # less these sixteenths of what the best of them loses beyond its habit
+        self.credit = 10  # less these sixteenths of what the best of them loses beyond its habit
         # Repair.
         self.period = 500  # rows between restore points
         self.significance = 50  # thousandths
         self.evidence = 1500  # the total lead, beyond the margin, that an alternative needs
+        self.resting = True  # a stored model that is not gaining on the active one skips most rows
         if options.method == "paper":
             self._as_published()
         elif linear:
@@ -55,9 +56,11 @@ class Recipe:
         self.least_gain = 0
         self.window = 1500
         self.backdate = False
+        self.habit = 1024
         self.settle = self.margin = self.novelty = self.credit = self.evidence = 0
         self.period = 2000
         self.significance = 200
+        self.resting = False
 
     def _for_linear_leaves(self) -> None:
         """Air changes slowly, so successive losses are far from independent: it takes more to convince."""
@@ -73,3 +76,4 @@ class Recipe:
         self.novelty = 56
         self.credit = 3
         self.evidence = 750
+        self.resting = False  # it would save 3% of a step, and find the regimes less well

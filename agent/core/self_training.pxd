@@ -4,8 +4,6 @@ from agent.core.repository cimport Repository
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 
-cdef int ABSENT, FULL_LOSS, NOBODY, CHECKED_ROWS
-
 
 @cython.final
 cdef class SelfTraining:
@@ -17,8 +15,8 @@ cdef class SelfTraining:
     @cython.locals(tree=Tree, label=int)
     cpdef void learn(self, int active)
     @cython.locals(slot=int, voters=int)
-    cdef int _vote(self)
+    cdef int _vote(self) except? -1
     @cython.locals(slot=int, votes=int)
-    cdef int _support(self, int guess)
+    cdef int _support(self, int guess) except? -1
     cpdef void check(self, int loss)
     cpdef void settle(self, bint confirmed)

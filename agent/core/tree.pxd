@@ -5,9 +5,6 @@ from agent.core.histograms cimport Histograms
 from agent.core.recipe cimport Recipe
 from agent.core.window cimport Window
 
-cdef int ABSENT, LARGEST, ONE, FEATURE, LOW, HIGH, NEXT
-cdef int USUAL, NODE
-
 
 cdef class Tree:
     cdef public Recipe recipe
@@ -16,16 +13,16 @@ cdef class Tree:
     cdef public int leaves, node, leaf, guess, mistake
     cdef public bint located
 
-    cpdef int score(self, Window window, int at)
-    cpdef void learn(self, Window window, int at)
-    cpdef bint agree(self, int guess, int other)
+    cpdef int score(self, Window window, int at) except? -1
+    cpdef learn(self, Window window, int at)
+    cpdef bint agree(self, int guess, int other) except? -1
     cpdef void start_after(self, Tree other)
     cpdef void forget_feature(self, int feature)
     cpdef void divide_leaf(self, int inside, int outside)
     cdef void _make_leaf(self, int node, int leaf)
     @cython.locals(node=int, side=int)
-    cpdef int find_leaf(self, Window window, int at)
-    cpdef void count(self, Window window, int at, int label)
+    cdef int find_leaf(self, Window window, int at) except? -1
+    cdef count(self, Window window, int at, int label)
     @cython.locals(label=int, feature=int, classes=int, best=int, second=int, chosen=int, bound=int)
     cdef void _try_split(self)
     @cython.locals(label=int, balance=int, child=int)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """The Hoeffding tree (Domingos and Hulten, 2000): its structure and its split test."""
 
 from array import array
@@ -67,6 +68,8 @@ class Tree:
         self.histograms.clear(leaf)
 
     def find_leaf(self, window: Window, at: int) -> int:
+        if not 0 <= at < len(window.values) - window.features:
+            raise IndexError("no such row")
         node = 0
         while self.nodes[node + FEATURE] >= 0:
             value = window.values[at + self.nodes[node + FEATURE]]

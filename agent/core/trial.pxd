@@ -4,11 +4,10 @@ from agent.core.adwin cimport Adwin
 from agent.core.fixed cimport isqrt
 from agent.core.recipe cimport Recipe
 
-cdef int FULL_LOSS, NOBODY, FEWEST_ROWS, EVERY, MOST_ROWS
 cdef int[::1] _TAIL
 
 @cython.locals(deviation=int, tail=int)
-cdef int _p_value(int rows, int total, int squares)
+cdef int _p_value(int rows, int total, int squares) except? -1
 
 
 @cython.final
@@ -20,5 +19,6 @@ cdef class Trial:
     cdef public bint risen
 
     cpdef void begin(self, int slot)
+    cpdef bint awake(self) except? -1
     @cython.locals(steady=bint, sudden=bint)
-    cpdef bint update(self, int advantage)
+    cpdef bint update(self, int advantage) except? -1

@@ -9,6 +9,8 @@ from agent.core.recipe import Recipe
 from agent.core.scales import FULL_LOSS, NOBODY
 
 FEWEST_ROWS = 32  # from here on, Student's t is close to the normal distribution
+FIRST_ROWS = 24  # before which no trial rests
+COMEBACK = 700  # a lead of three rows, with which one that was behind starts again
 EVERY = 8  # rows between t-tests
 MOST_ROWS = 4096
 
@@ -48,8 +50,14 @@ class Trial:
         self.lead = 0  # Page's cumulative sum of the advantage beyond the margin
         self.adwin.reset()
 
+    def awake(self) -> bool:
+        """Whether it is worth every row. Only past rows decide, so the tests see a fair sample."""
+        return self.rows < FIRST_ROWS or self.lead >= FULL_LOSS
+
     def update(self, advantage: int) -> bool:
         """True once the alternative has proved the better model."""
+        if self.recipe.resting and self.total < 0 and self.lead > COMEBACK:
+            self.begin(self.slot)  # ADWIN has seen too few of the earlier rows to tell them from these
         if self.rows >= MOST_ROWS:
             return False
         self.rows += 1

@@ -38,6 +38,11 @@ class Window:
     def set_loss(self, age: int, slot: int, loss: int) -> None:
         self.losses[self._index(age) * self.slots + slot] = loss
 
+    def set_losses(self, loss: int) -> None:
+        """Of the newest row: until a model is scored on it, it counts as no better or worse than this."""
+        for at in range(self.head * self.slots, (self.head + 1) * self.slots):
+            self.losses[at] = loss
+
     def total_loss(self, rows: int, slot: int) -> int:
         total = 0
         for age in range(rows):

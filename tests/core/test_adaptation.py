@@ -111,6 +111,7 @@ def test_the_papers_repair_reverts_to_the_restore_point_and_amends_from_there():
 @pytest.mark.parametrize(("calm_rows", "by_adwin"), [(0, False), (350, True)])
 def test_each_of_the_two_tests_can_trigger_a_repair(calm_rows, by_adwin):
     classifier, _ = knowing("a", "b")
+    classifier.learner.recipe.resting = False  # as in a network
     while classifier.learner.repair.rows != calm_rows:
         teach(classifier, ("b", 1), seed=classifier.clock)
     trial = classifier.learner.repair.trials[0]
@@ -121,6 +122,31 @@ def test_each_of_the_two_tests_can_trigger_a_repair(calm_rows, by_adwin):
             break
     assert classifier.model == 0
     assert mean_p > 500 if by_adwin else not risen
+
+
+@pytest.mark.parametrize("calm_rows", range(30, 400, 40))
+def test_a_resting_model_wakes_and_is_repaired_to_from_where_the_change_was(calm_rows):
+    classifier, _ = knowing("a", "b")
+    while classifier.learner.repair.rows != calm_rows:
+        teach(classifier, ("b", 1), seed=classifier.clock)
+    assert classifier.learner.repair.trials[0].rows < 40 + calm_rows // 4
+    changed = classifier.clock
+    repair = until_repair(classifier, "a", rows=200)
+    assert repair.model == 0 and abs(repair.since - changed) < 15
+
+
+def test_a_drift_has_resting_models_scored_on_the_rows_they_skipped():
+    def choice(resting):
+        classifier, detector = knowing("a", "b", "c", repair=False)
+        classifier.learner.recipe.resting = resting
+        teach(classifier, ("b", 200))
+        detector.fire = True
+        teach(classifier, ("b", 40), seed=1)
+        window = classifier.learner.window
+        losses = [window.loss(age, slot) for age in range(20, 200) for slot in range(3)]
+        return classifier.model, classifier.take_events(), losses
+
+    assert choice(True) == choice(False) and choice(True)[0] == 1
 
 
 def test_a_needless_new_model_is_dropped():
