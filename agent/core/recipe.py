@@ -20,7 +20,7 @@ class Recipe:
         self.leaves = 64
         self.grace = 100  # rows between attempts to split a leaf
         self.confidence = 5  # ln(1/δ)
-        self.tie = 800
+        self.tie = 600
         self.least_gain = 80
         # Choosing a model at a drift.
         self.window = 512
