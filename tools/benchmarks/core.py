@@ -3,7 +3,7 @@
     python tools/benchmarks/core.py [--field FOLDER] [--moa moa.jar]
 
 Every learner predicts a row and then learns it. Times are CPU times, the best of several runs.
-Without the field data, only the emulated town is used.
+Without the field data, only generated streams are used.
 """
 
 import argparse
@@ -46,8 +46,21 @@ def paper_rows(readings: Table) -> tuple[Table, Labels]:
     return np.column_stack([readings[1:, 1:], readings[:-1, 1:], levels[:-1]]), levels[1:]
 
 
+def clouds(rows: int, features: int, classes: int, concepts: int = 1) -> tuple[Table, Labels]:
+    """Each class is a normal cloud of points. The concepts place them anew, in turns of 1,000 rows."""
+    random = np.random.default_rng(1)
+    centres = random.normal(size=(concepts, classes, features))
+    labels = random.integers(classes, size=rows)
+    noise = random.normal(scale=features**0.5 / 2, size=(rows, features))
+    return centres[np.arange(rows) // 1000 % concepts, labels] + noise, labels
+
+
 def streams(field: Path) -> Iterator[tuple[str, Table, Labels]]:
     yield "town, 2 days", *paper_rows(town(9, 2))
+    yield "clouds, short", *clouds(500, 8, 3)
+    yield "clouds, wide", *clouds(5000, 200, 2)
+    yield "clouds, 50 classes", *clouds(10_000, 10, 50)
+    yield "clouds, 8 concepts", *clouds(30_000, 4, 3, concepts=8)
     if not field.is_dir():
         yield "town, 30 days", *paper_rows(town(9, 30))
         return
