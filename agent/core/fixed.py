@@ -4,27 +4,20 @@ from array import array
 
 from agent.core.scales import LOG_OFFSET, MAX_READING, ONE
 
-_ZERO = {code: array(code, [0]) for code in "iH"}
-_REPEATS = hasattr(array, "__mul__")  # not on MicroPython
+_REPEATS = hasattr(array, "__mul__")  # the quickest way to make one, which MicroPython lacks
+_INT, _SHORT = array("i", [0]), array("H", [0])
 
 
 def ints(count: int, value: int = 0) -> "array[int]":
-    values = _zeros("i", count)
-    if value:
+    # Zero bytes in place of the range would leave as much garbage again in a board's heap.
+    values = _INT * count if _REPEATS else array("i", range(count))
+    if value or not _REPEATS:
         fill(values, value)
     return values
 
 
 def shorts(count: int) -> "array[int]":
-    return _zeros("H", count)
-
-
-def _zeros(code: str, count: int) -> "array[int]":
-    if _REPEATS:
-        return _ZERO[code] * count
-    values = array(code, range(count))  # zero bytes would leave as much garbage again in a board's heap
-    fill(values, 0)
-    return values
+    return _SHORT * count if _REPEATS else array("H", bytes(2 * count))
 
 
 def fill(values: "array[int]", value: int) -> None:

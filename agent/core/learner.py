@@ -27,7 +27,8 @@ from agent.core.window import Window
 
 LEAST_RISE = 12  # losses that follow the air wander, and a detector signals rises too small to matter
 EVERY = 4  # rows between looks at a contest that is not due yet
-REST = 16  # a resting model is scored once in this many rows
+REST = 16  # a resting model is scored once in this many rows,
+WAKING = 6 * REST  # so it may take this many to notice that it has become the better one
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -250,7 +251,7 @@ class Learner:
         rows = self.window.rows_since_overtaken(self.active, rival, self.recipe.margin, known)
         if not self.recipe.resting or rival == self.fresh:
             return rows
-        for age in range(rows, min(rows + 6 * REST, known)):
+        for age in range(rows, min(rows + WAKING, known)):
             self.lesson.score(rival, age)
         return self.window.rows_since_overtaken(self.active, rival, self.recipe.margin, known)
 
