@@ -4,17 +4,20 @@ from array import array
 
 from agent.core.scales import LOG_OFFSET, MAX_READING, ONE
 
+_REPEATS = hasattr(array, "__mul__")  # the quickest way to make one, which MicroPython lacks
+_INT, _SHORT = array("i", [0]), array("H", [0])
+
 
 def ints(count: int, value: int = 0) -> "array[int]":
-    small = count <= 1024  # zero bytes are quicker, but leave as much garbage again in a board's heap
-    values = array("i", range(count) if small else bytes(4 * count))
-    if value or small:
+    # Zero bytes in place of the range would leave as much garbage again in a board's heap.
+    values = _INT * count if _REPEATS else array("i", range(count))
+    if value or not _REPEATS:
         fill(values, value)
     return values
 
 
 def shorts(count: int) -> "array[int]":
-    return array("H", bytes(2 * count))
+    return _SHORT * count if _REPEATS else array("H", bytes(2 * count))
 
 
 def fill(values: "array[int]", value: int) -> None:
@@ -35,8 +38,7 @@ def isqrt(value: int) -> int:
     root = 0
     bit = 1 << 14
     while bit:
-        if (root + bit) * (root + bit) <= value:
-            root += bit
+        root += bit if (root + bit) * (root + bit) <= value else 0
         bit >>= 1
     return root
 
