@@ -25,7 +25,8 @@ class Linear:
         self.weights = ints(sets * features)
         self.sizes = ints(features)  # mean absolute values, in logs/256
         self.inverses = ints(features)  # 2**18 / size
-        self.normalised = ints(features)  # in 256ths of the size
+        self.pulls = ints(features)  # of the row last studied: error × value / size², and
+        self.energy = 1  # its squared length, with each value measured against its size
         self.error = 0  # the mean absolute error, in logs/256
         self.rows = 0
 
@@ -41,9 +42,9 @@ class Linear:
             total += (self.weights[start + i] >> 8) * values[at + i] >> 6
         return (total + 32) >> 6
 
-    def learn(self, chosen: int, values: "array[int]", at: int, error: int, rate: int) -> None:
-        """Move one set of weights so that about `rate` thousandths of the error go."""
-        start = self._start(chosen, len(values) - at)
+    def study(self, values: "array[int]", at: int, error: int) -> None:
+        """Work out which way the weights should move, for `nudge`."""
+        self._start(0, len(values) - at)
         error = clamp(error, -LARGEST_INPUT, LARGEST_INPUT)
         if self.rows % REFRESH == 0:
             self._measure(values, at, error)
@@ -52,13 +53,17 @@ class Linear:
         error = clamp(error, -cap, cap)
         energy = (self.features + 12) << 15
         for i in range(self.features):
-            value = min(max(values[at + i] * self.inverses[i] >> 10, -2047), 2047)
-            self.normalised[i] = value
+            value = min(max(values[at + i] * self.inverses[i] >> 10, -2047), 2047)  # in 256ths of the size
+            self.pulls[i] = (error * self.inverses[i] >> 10) * value >> 4
             energy += value * value
-        step = min(rate * 4194 // (energy >> 12), 4095)  # rate / energy, in units of 2**-18
+        self.energy = energy >> 12
+
+    def nudge(self, chosen: int, rate: int) -> None:
+        """Move one set of weights so that about `rate` thousandths of that row's error go."""
+        start = self._start(chosen, self.features)
+        step = min(rate * 4194 // self.energy, 4095)  # rate / energy, in units of 2**-18
         for i in range(self.features):
-            change = (((error * self.inverses[i] >> 10) * self.normalised[i] >> 4) * step + 512) >> 10
-            weight = self.weights[start + i] + change
+            weight = self.weights[start + i] + ((self.pulls[i] * step + 512) >> 10)
             self.weights[start + i] = min(max(weight, -LARGEST_WEIGHT), LARGEST_WEIGHT)
 
     def _measure(self, values: "array[int]", at: int, error: int) -> None:

@@ -8,8 +8,6 @@ from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 from agent.core.yardstick cimport Yardstick
 
-cdef int ABSENT, LARGEST_INPUT, WATCHED, YOUNG
-
 
 cdef class LinearTree(Tree):
     cdef public Linear linear

@@ -10,7 +10,7 @@ from agent.core.tree import Tree
 from agent.core.window import Window
 from agent.core.yardstick import Yardstick
 
-YOUNG = 128  # a model learns twice as fast at this age, and faster before
+YOUNG = 128  # rows after which a new model's extra speed has halved
 
 
 class LinearTree(Tree):
@@ -55,8 +55,9 @@ class LinearTree(Tree):
         if self.error == ABSENT:
             return
         self.pattern.learn(window, at)
-        rate = self.recipe.rate + self.recipe.rate * 2 * YOUNG // (self.pattern.rows + YOUNG)
-        self.linear.learn(self.leaf, window.values, at, self.error, rate)
+        rate = self.recipe.rate + self.recipe.rate * YOUNG // (self.pattern.rows + YOUNG)
+        self.linear.study(window.values, at, self.error)
+        self.linear.nudge(self.leaf, rate)
         self.count(window, at, 1 if self.error > 0 else 0)
 
     def divide_leaf(self, inside: int, outside: int) -> None:

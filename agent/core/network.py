@@ -126,6 +126,7 @@ class Network:
         self.breakpoints = array("i", self.options.breakpoints)
         for rank in range(self.town.size):
             self._sensor(rank).method.set_breakpoints(self.options.breakpoints)
+            self._sensor(rank).levels.set_breakpoints(self.options.breakpoints)
 
     def _named(self, name: str) -> Sensor:
         if name not in self.ranked:

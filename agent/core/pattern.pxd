@@ -3,8 +3,6 @@ import cython
 from agent.core.fixed cimport clamp, copy
 from agent.core.window cimport Window
 
-cdef int ABSENT, LARGEST_INPUT, ONE, MATURE, STEEPEST, DOUBT, TOP
-
 
 @cython.final
 cdef class Pattern:
@@ -12,9 +10,9 @@ cdef class Pattern:
     cdef public int[::1] means, slopes, counts, misses
 
     @cython.locals(i=int, first=int, total=int, count=int, miss=int)
-    cpdef void compare(self, Window window, int at)
+    cpdef compare(self, Window window, int at)
     @cython.locals(i=int, first=int, apart=int, gain=int, slope=int)
-    cpdef void learn(self, Window window, int at)
-    cpdef void forget(self, int mark)
+    cpdef learn(self, Window window, int at)
+    cpdef forget(self, int mark)
     cpdef void copy_from(self, Pattern other)
     cpdef void start_after(self, Pattern other)

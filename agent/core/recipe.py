@@ -67,8 +67,8 @@ class Recipe:
         self.leaves = 6
         self.grace = 256
         self.confidence = 16
-        self.tie = 205
-        self.least_gain = 20
+        self.tie = 400  # any division helps a little, so a leaf of some 3,400 rows takes the best there is
+        self.least_gain = 0
         self.window = 96
         self.habit = 128
         self.settle = 48

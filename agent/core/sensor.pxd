@@ -3,12 +3,12 @@ import cython
 from agent.core.fixed cimport clamp, isqrt, log_of
 from agent.core.health cimport Health
 from agent.core.interval cimport Interval
+from agent.core.levels cimport Levels
 from agent.core.linear_method cimport LinearMethod
 from agent.core.method cimport Method
 from agent.core.neighbours cimport Neighbours
 from agent.core.town cimport Town
 
-cdef int ABOVE, ABSENT, BELOW, GOOD, LARGEST, ONE, TOP
 cdef int[::1] _REHEARSALS
 
 
@@ -20,11 +20,12 @@ cdef class Sensor:
     cdef public Neighbours neighbours
     cdef public Method method
     cdef public Interval interval
-    cdef public bint known
+    cdef public Levels levels
+    cdef public bint known, lifts
 
-    cpdef void step(self, Town town, int own, int minute, int step)
-    cdef void _estimate(self)
-    cdef void _learn(self, Town town, int own, int log)
-    cpdef bint has_estimate(self)
-    cpdef int drift(self)
-    cpdef void skip(self, int steps)
+    cpdef step(self, Town town, int own, int minute, int step)
+    cdef _estimate(self)
+    cdef _learn(self, Town town, int own, int log)
+    cpdef bint has_estimate(self) except? -1
+    cpdef int drift(self) except? -1
+    cpdef skip(self, int steps)

@@ -6,6 +6,7 @@ from agent.core.checkpoint import Transfer
 from agent.core.fixed import clamp, isqrt, log_of
 from agent.core.health import Health
 from agent.core.interval import Interval
+from agent.core.levels import Levels
 from agent.core.linear_method import LinearMethod
 from agent.core.method import Method
 from agent.core.neighbours import Neighbours
@@ -29,6 +30,8 @@ class Sensor:
         else:
             self.method = LinearMethod(options)
         self.interval = Interval()
+        self.levels = Levels(options.breakpoints)
+        self.lifts = options.method != "paper"  # which chooses levels itself
         self.verdict = GOOD  # on this step's reading
         self.known = False  # has it ever given a good reading?
         self.age = 0  # steps since the last one
@@ -67,6 +70,10 @@ class Sensor:
             self.log = clamp(self.method.estimate(self.age), 0, TOP)
             self.below = self.interval.width(BELOW, self.age)
             self.above = self.interval.width(ABOVE, self.age)
+            lift = self.levels.lift(self.log, self.above) if self.lifts else 0
+            self.log += lift
+            self.below += lift  # the interval stays where it was
+            self.above -= lift
         else:  # nothing is known of this place but that it is in the town
             self.log = self.neighbours.logs[0]
             self.below = self.above = ONE
@@ -77,7 +84,9 @@ class Sensor:
     def _learn(self, town: Town, own: int, log: int) -> None:
         if self.neighbours.shared[0]:
             if self.rehearsed and (self.rehearsed < 8 or self.rehearsed % 4 == 0):  # older ones change slowly
-                self.interval.learn(self.rehearsed, log - self.method.rehearse(self.rehearsed, log))
+                estimate = self.method.rehearse(self.rehearsed, log)
+                self.interval.learn(self.rehearsed, log - estimate)
+                self.levels.learn(estimate, log)
             self.method.learn(log)
             if self.rehearsed == 0 or self.rehearsed >= _REHEARSALS[self.rehearsal]:
                 self.rehearsal = (self.rehearsal + 1) % len(_REHEARSALS)
@@ -106,6 +115,7 @@ class Sensor:
         self.neighbours.transfer(io, sensors)
         self.method.transfer(io)
         self.interval.transfer(io)
+        self.levels.transfer(io)
         self.verdict = io.number(self.verdict, -1, len(FLAGS) - 1)
         self.known = io.flag(self.known)
         self.age = io.number(self.age, 0, LARGEST)

@@ -1,7 +1,5 @@
 import cython
 
-cdef int ABSENT
-
 
 @cython.final
 cdef class Town:
@@ -9,10 +7,10 @@ cdef class Town:
     cdef public int[::1] logs, order
 
     @cython.locals(sensor=int, i=int, gap=int)
-    cpdef void sort(self)
+    cpdef sort(self)
     @cython.locals(i=int, kept=int)
-    cpdef void drop_absent(self)
-    cpdef int others(self, int sensor)
-    cdef int _ranked(self, int sensor, int rank)
-    cpdef int lower_median(self, int sensor)
-    cpdef int median(self, int sensor)
+    cpdef drop_absent(self)
+    cpdef int others(self, int sensor) except? -1
+    cdef int _ranked(self, int sensor, int rank) except? -1
+    cpdef int lower_median(self, int sensor) except? -1
+    cpdef int median(self, int sensor) except? -1
