@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent.errors import UserError
+from agent.words import plural
 
 Array = NDArray[Any]
 
@@ -56,6 +57,7 @@ class Cells(NamedTuple):
     odin: bool = False  # the times are an ODIN's own, and may need correcting
     syncs: tuple[list[str], list[str]] | None = None  # network time and the ODIN's clock, read together
     others: Mapping[str, list[str]] = {}  # those of the wanted OTHERS that the rows have
+    places: Mapping[str, list[str]] = {}  # further columns that could name the sensor, by heading
 
 
 class Readings(NamedTuple):
@@ -107,10 +109,6 @@ class Report:
             f"{', '.join(map(str, entry.first))}{', ...' * (entry.count > len(entry.first))})"
             for (path, reason), entry in self.skipped.items()
         ]
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def run_starts(values: Array) -> Array:

@@ -11,15 +11,14 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from agent.credentials import keep_private, tls_context
 from agent.errors import UserError
 from agent.live.clock import Clock
 from agent.mqtt.intake import MOST_WAITING, Intake
 from agent.mqtt.topics import Topics
 from agent.settings import Settings
-from agent.settings_links import Mqtt
+from agent.settings.links import Mqtt
 from agent.store import Block, Entry
-from agent.upstream.client import tls_context
-from agent.upstream.keys import keep_private
 from firmware_bridge.reading import Reading
 
 LONGEST_RETRY = 60
@@ -35,9 +34,7 @@ class Link:
         self.problem: str | None = None
         self.received = 0
         self._discovering = mqtt.publish and bool(mqtt.discovery_prefix)
-        self._sensors = settings.sensors | {
-            sensor.id: sensor for sensor in settings.sensors.values() if sensor.id
-        }
+        self._sensors = settings.senders()
         self._relayed: set[str] = set()  # sensors heard through the broker since the last step
         self._names: tuple[str, ...] | None = None  # the network's, as last described
         self._describe_again = False
@@ -52,7 +49,7 @@ class Link:
         if mqtt.username:
             client.username_pw_set(mqtt.username, _password(directory, mqtt))
         if mqtt.address.tls:
-            client.tls_set_context(tls_context(mqtt.address, directory))
+            client.tls_set_context(tls_context(directory, mqtt.address.ca_file))
 
     def start(self) -> None:
         self.client.connect_async(self.mqtt.address.host, self.mqtt.address.port)

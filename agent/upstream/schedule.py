@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent.errors import UserError
-from agent.live.clock import DAY, Clock
-from agent.settings_links import INTERVAL, Upstream
+from agent.grid import DAY
+from agent.live.clock import Clock
+from agent.settings.links import INTERVAL, Upstream
 from agent.store import Store
 from agent.upstream import state
 
@@ -51,7 +52,7 @@ class Schedule:
         if self.failures:
             log.info("uploads work again; %d attempt(s) had failed", self.failures)
         self.failures, self._told = 0, {}
-        self.due = now + outcome.done * self.interval * self.dice.uniform(0.9, 1.1)
+        self.due = now + self.interval * self.dice.uniform(0.9, 1.1) if outcome.done else now
 
     def _tell(self, problem: str, now: float) -> None:
         self._told = {told: when for told, when in self._told.items() if now - when < DAY}

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent.batch import read_table, replay_table, steps
+from agent.batch import read_table, replay_table, steps, workers
 from agent.core import MISSING, Adwin, Network, Options
 from agent.files import spool, text
 from firmware_bridge.town import Town
@@ -159,6 +159,29 @@ def test_the_model_column_follows_the_history(write, replay, tmp_path, monkeypat
     assert (replay_table(table, options).column("model") == expected).all()
 
 
+@pytest.fixture
+def three_workers(monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_SHARING", 0)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(3))
+    monkeypatch.setattr(steps, "CELLS", 1000)
+
+
+@pytest.mark.parametrize("method", ["linear", "paper"])
+def test_workers_give_the_same_rows_and_history(write, replay, tmp_path, request, method):
+    path = write("in.csv", [HEADER, "2024-01-01T00:00:00Z,s1,1", *town(4000, sensors=5)])
+    alone = replay(path, "--method", method, "--history", tmp_path / "alone.csv")
+    request.getfixturevalue("three_workers")
+    assert replay(path, "--method", method, "--history", tmp_path / "shared.csv").rows == alone.rows
+    assert (tmp_path / "shared.csv").read_text() == (tmp_path / "alone.csv").read_text()
+    assert "drift" in alone.said
+
+
+def test_a_worker_that_dies_leaves_no_output(write, replay, three_workers, monkeypatch):
+    monkeypatch.setattr(workers, "fill", lambda *_: os._exit(1))
+    outcome = replay(write("in.csv", [HEADER, *town(5)]))
+    assert outcome.code == 2 and "a worker process was ended" in outcome.said
+
+
 def test_replay_in_memory_takes_another_detector(write):
     made = []
 
@@ -182,7 +205,8 @@ def test_an_input_is_never_overwritten(write):
 def test_an_earlier_output_in_the_folder_is_no_input(write, name):
     folder = write("in/a.csv", [HEADER, *town(5)]).parent
     write("in/.hidden.csv", f"time,z\n{iso(START)},1\n")
-    first, second = (agent("replay", folder, "-o", folder / name) for _ in range(2))
+    outputs = "-o", folder / name, "--history", folder / f"history-{name}"
+    first, second = (agent("replay", folder, *outputs) for _ in range(2))
     assert "4 sensors from 1 file" in first.stdout
     assert (second.stdout, second.stderr) == (first.stdout, "")
 
@@ -207,8 +231,21 @@ def test_a_terminal_shows_progress(write, tmp_path):
     assert b"filling [" in shown
 
 
-def test_two_gateways_sensors_of_one_name_are_not_averaged(tmp_path):
-    lines = [f"2024-07-20T10:0{minute}:00Z,{gateway},roof,12" for minute in range(5) for gateway in "AB"]
-    (tmp_path / "hub.csv").write_text("\n".join(["time,gateway,sensor,pm25", *lines]))
-    done = agent("replay", tmp_path / "hub.csv", "--output", tmp_path / "out.csv")
-    assert done.returncode == 2 and "'roof' is at both 'A' and 'B'" in done.stderr
+@pytest.mark.parametrize("heading", ["gateway", "Site", "device_id"])
+def test_two_sensors_of_one_name_are_not_averaged_but_one_may_move(write, replay, small_chunks, heading):
+    def visit(place, minutes):
+        return [f"{iso(START + 60 * minute)},{place},roof,12" for minute in minutes]
+
+    header, here = f"time,{heading},sensor,pm25", visit("A", [*range(300), *range(400, 500)])
+    assert len(replay(write("moved.csv", [header, *here, *visit("B", range(300, 400))])).measured) == 500
+    there = visit("B", range(450, 600))
+    for files in ([[*here, *there]], [here, there]):
+        outcome = replay(*(write(f"{number}.csv", [header, *rows]) for number, rows in enumerate(files)))
+        assert outcome.code == 2 and "'roof' is at both 'A' and 'B'" in outcome.said
+
+
+@pytest.mark.parametrize("options", [["--sensor", "roof"], ["--value-column", "a", "--value-column", "b"]])
+def test_options_do_not_merge_the_sensors_of_a_long_table(write, replay, options):
+    rows = [f"{iso(START + 60 * minute)},{name},1,2,3" for name in "XY" for minute in range(300)]
+    outcome = replay(write("in.csv", ["time,sensor,pm25,a,b", *rows]), *options)
+    assert outcome.code == 2 and "both 'X' and 'Y'" in outcome.said

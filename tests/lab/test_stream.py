@@ -145,6 +145,14 @@ def test_decimal_commas_change_no_number(tmp_path):
     assert read_stream(path).values[:, 0].tolist() == [1.5e18, 2.5e18, -999, -0.5]
 
 
+def test_amounts_with_one_unit_are_numbers_not_categories(tmp_path):
+    rows = "".join(f"${n % 4 / 4},{n} m/s,{n % 3}G,{n}{'ab'[n % 2]},{n % 2}\n" for n in [*range(40)] * 2)
+    (path := tmp_path / "stream.csv").write_text(f"price,wind,network,flat,label\n{rows}n/a,,1G,1b,1\n")
+    stream = read_stream(path)
+    assert stream.categorical == (2, 3)
+    np.testing.assert_array_equal(stream.values[-2:, :2], [[0.75, 39], [np.nan, np.nan]])
+
+
 def test_a_column_of_ids_is_left_out(tmp_path, capsys):
     rows = "".join(f"case-{row},{row % 7},{row % 2}\n" for row in range(60))
     (path := tmp_path / "stream.csv").write_text(f"id,a,label\n{rows}")
@@ -168,6 +176,15 @@ def test_a_column_of_ids_is_left_out(tmp_path, capsys):
 def test_bad_input_names_its_cause(lab, tmp_path, text, options, message):
     (path := tmp_path / "stream.csv").write_text(text)
     assert message in lab.error("stream", path, *options)
+
+
+def test_a_built_in_stream_has_no_columns_to_name(lab):
+    assert "built in" in lab.error("stream", "rbf-abrupt", "--context", "x0")
+
+
+def test_methods_may_be_listed_and_repeated_and_replace_the_default(lab):
+    found = lab.json("stream", "loan-2", "--rows", 9, "--method", "Paper, no-change", "--method", "paper,fan")
+    assert list(found["methods"]) == ["paper", "no-change", "fan"]
 
 
 def test_the_no_change_accuracy_of_the_electricity_stream(lab, field):

@@ -17,7 +17,7 @@ from agent.upstream.keys import KEY_FILE, Key, install_key
 from agent.upstream.messages import read_cover
 from agent.upstream.schedule import Schedule
 from agent.upstream.worker import attempt
-from benchmarks.wire import Relay, certificate, free_port
+from benchmarks.servers import Relay, certificate, free_port
 from gateway.rig import START, command, export
 from support import need
 from upstream.uplink import Site, answer, at_most, cut_reply, drop_reply, drop_request, forward, hub_command
@@ -51,7 +51,7 @@ def endless(handler, body):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        (answer(400, b'{"detail": "no good\\u001b[2J"}'), "400 Bad Request; no good [2J"),
+        (answer(400, b'{"detail": "no good\\u001b[2J"}'), r"400 Bad Request; no good\x1b[2J"),
         (answer(401), "key may be revoked"),
         (answer(404, b"<html>"), "404 Not Found; check upstream.url"),
         (answer(500), "500"),

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -16,7 +17,7 @@ from agent.errors import UserError
 from agent.live.control import ask
 from agent.mqtt.intake import Intake
 from agent.mqtt.link import Link
-from benchmarks.wire import certificate, free_port, wait_for_port
+from benchmarks.servers import certificate, free_port, wait_for_port
 from firmware_bridge.emulator import EmulatedSensor, message
 from firmware_bridge.reading import Reading
 from gateway.rig import Rig, command, export, running, sensors, wait_for
@@ -211,6 +212,7 @@ def test_run_outlasts_a_broker_that_is_late_and_then_restarted(broker, tmp_path)
                     )
 
                 wait_for(relayed)
+                assert "libcrypto" not in Path(f"/proc/{process.pid}/maps").read_text()
                 assert "homeassistant/sensor/odin_one/a_pm25/config" in client.heard
                 assert "MQTT" not in command("status", "--dir", tmp_path)[1]
                 if value == 22:

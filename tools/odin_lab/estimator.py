@@ -13,7 +13,7 @@ from odin_lab import detectors
 REMEMBERED = 4096  # rows from which a larger core is trained, when features or classes outgrow the one in use
 EVENTS_KEPT = 10_000
 COLLECTED = 8  # rows; the core holds the events of more than that
-PLAIN = frozenset({float, int, bool, str, type(None)})  # any other value counts as a number or a category
+PLAIN = frozenset({float, int, bool, str})  # need no converting. Not None, as anything may follow it
 SPARE = None  # stands for a feature that has not come yet
 
 
@@ -35,7 +35,7 @@ class AiRStreamClassifier(base.Classifier):
     repair
         Whether stored trees go on being tested against the active one.
     detector
-        "adwin", "ddm", "eddm", "hddm-a", "hddm-w" or "none".
+        "adwin", "dbdm", "ddm", "eddm", "hddm-a", "hddm-w" or "none".
 
     Examples
     --------

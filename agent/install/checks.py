@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent import service, settings
+from agent import settings
 from agent.core import COMPILED
 from agent.errors import UserError
+from agent.install import service
 from agent.live.clock import SYNCHRONIZED
 from agent.live.control import ask
 from agent.store import STORE_FILE, Store, rescue
@@ -138,8 +139,7 @@ def _upload(directory: Path, url: str) -> Finding:
 
 
 def _unused_ports(root: Path, chosen: settings.Settings) -> Iterator[Finding]:
-    devices = [spec.device for spec in chosen.ports] + [sensor.port for sensor in chosen.sensors.values()]
-    used = {os.path.realpath(device): device for device in devices}
+    used = chosen.devices()
     if not chosen.ports:
         yield Finding(
             WARN, "port", "the settings name none", "Plug the sensors in and run `odin-agent init`."
@@ -179,8 +179,9 @@ def _port(heard: Heard, root: Path, wait: int) -> Finding:
     elif (problem or heard.damaged) and "ModemManager" in (names := diagnosis.holders(device, root)):
         problem = diagnosis.busy(names)
     if problem:
-        brief = problem.kind == "silent" and wait < ODIN_WAIT and heard.spec.protocol != "plantower"
-        remedy = problem.remedy + brief * f" An ODIN prints once a minute: try --wait {ODIN_WAIT}."
+        remedy = problem.remedy
+        if problem.kind == "silent" and wait < ODIN_WAIT and heard.spec.protocol != "plantower":
+            remedy += f" An ODIN prints once a minute: try --wait {ODIN_WAIT}."
         return Finding(FAIL, "port", f"{device}: {problem.message}", remedy)
     if unheard := sorted(set(heard.spec.units.values()) - set(heard.latest)):
         return Finding(
