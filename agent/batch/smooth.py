@@ -80,9 +80,11 @@ class _Backward:
     """The second network. It keeps what it has learned from block to block."""
 
     def __init__(self, options: Options, former: Former) -> None:
-        self._network = Network([], options)
         self._ends = np.array([time for time, _ in former], np.int64)
         self._breakpoints = np.array([*(breakpoints for _, breakpoints in former), options.breakpoints])
+        if options.method != "paper":  # levels are chosen after the blend, so none may pull at an estimate
+            options = options.replace(breakpoints=tuple(range(MAX_READING - 4, MAX_READING + 1)))
+        self._network = Network([], options)
 
     def smooth(self, held: Sequence[_Held], count: int) -> None:
         """Smooth the first `count` sheets. The others are only looked at."""

@@ -10,7 +10,7 @@ cdef class Features:
     cdef public int steps
     cdef public int[::1] row, votes, weights, leanings
 
-    @cython.locals(slot=int, base=int, departure=int)
+    @cython.locals(slot=int, slots=int, base=int, departure=int, cap=int)
     cpdef update(self, Neighbours neighbours, int minute)
     @cython.locals(slot=int, everyone=int, leaning=int, present=int, total=int, mean=int, near=int, vote=int, weight=int)
     cdef int _consensus(self, Neighbours neighbours, int base) except? -1

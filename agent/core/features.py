@@ -39,8 +39,9 @@ class Features:
     def update(self, neighbours: Neighbours, minute: int) -> None:
         base = neighbours.logs[0] + (neighbours.offsets[0] >> 10)
         consensus = self._consensus(neighbours, base)
-        for slot in range(self.slots):
-            smoothed = self.row[DEPARTURES + self.slots + slot]
+        slots = self.slots
+        for slot in range(slots):
+            smoothed = self.row[DEPARTURES + slots + slot]
             if not self.weights[slot]:
                 departure = smoothed * 3 >> 2
             else:
@@ -48,7 +49,7 @@ class Features:
                 departure = min(max(self.votes[slot] - consensus, -cap), cap)
                 self.leanings[slot] += ((departure << 8) - self.leanings[slot]) * 5 >> 8
             self.row[DEPARTURES + slot] = departure
-            self.row[DEPARTURES + self.slots + slot] = smoothed + ((departure - smoothed + 2) >> 2)
+            self.row[DEPARTURES + slots + slot] = smoothed + ((departure - smoothed + 2) >> 2)
         self._follow(clamp(base + consensus, 0, 17 * ONE))
         self.row[SINE] = wave(minute)
         self.row[COSINE] = wave(minute + 360)
@@ -78,9 +79,7 @@ class Features:
         for slot in range(self.slots):  # one round of Huber's reweighting
             if self.weights[slot]:
                 vote = self.votes[slot] - (self.leanings[slot] >> 8)
-                weight = self.weights[slot]
-                if abs(vote - mean) > near:
-                    weight = weight * near // abs(vote - mean) + 1
+                weight = self.weights[slot] * near // max(abs(vote - mean), near) + 1
                 present += weight
                 total += weight * vote
         return total // present + leaning // everyone

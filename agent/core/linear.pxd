@@ -11,9 +11,9 @@ cdef class Linear:
     cdef inline int _start(self, int chosen, int room) except? -1
     @cython.locals(i=int, total=int)
     cpdef int predict(self, int chosen, int[::1] values, int at) except? -1
-    @cython.locals(i=int, cap=int, energy=int)
+    @cython.locals(i=int, cap=int, energy=int, value=int)
     cpdef study(self, int[::1] values, int at, int error)
-    @cython.locals(i=int, weight=int)
+    @cython.locals(i=int, step=int, weight=int)
     cpdef nudge(self, int chosen, int rate)
     @cython.locals(i=int, share=int, floor=int)
     cdef _measure(self, int[::1] values, int at, int error)

@@ -12,9 +12,9 @@ cdef class Neighbours:
 
     @cython.locals(slot=int)
     cpdef look(self, Town town, int own)
-    @cython.locals(slot=int, miss=int, cap=int)
+    @cython.locals(slot=int, miss=int, cap=int, shared=int)
     cpdef int learn(self, Town town, int own) except? -1
-    @cython.locals(slot=int, weight=int)
+    @cython.locals(slot=int, weight=int, ratio=int)
     cpdef weigh(self)
     @cython.locals(slot=int, worst=int)
     cdef _audition(self, int log)

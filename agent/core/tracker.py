@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """The model that all regimes share. It learns from every reading, and so follows slow change."""
 
 from agent.core.checkpoint import Transfer
@@ -63,8 +64,10 @@ class Tracker:
         rate = self.rate + (self.rate * clamp(self.features.row[LEVEL], -ONE, 2 * ONE) * 3 >> 15)
         self.linear.study(self.changes, 0, change)
         self.linear.nudge(LIVE, rate + 3 * rate * NEWCOMER // (self.readings + NEWCOMER))
-        self.linear.nudge(self.band, rate * 2 // 5)
-        self.linear.nudge(self.quarter, rate // 4)
+        if self.linear.rows & 1:  # in turn, since successive rows are much alike
+            self.linear.nudge(self.band, rate * 4 // 5)
+        else:
+            self.linear.nudge(self.quarter, rate // 2)
 
     def freeze(self) -> None:
         for chosen in range(SETS):

@@ -17,7 +17,7 @@ from odin_lab.networks.scoring import figures
 from odin_lab.networks.trial import Trial
 
 SPACE: dict[str, Sequence[object]] = {
-    "rate": (6, 12, 25, 50, 100),
+    "rate": (8, 15, 30, 60, 100),
     "neighbours": (4, 8, 12, 20),
     "leaves": (1, 3, 12),
     "models": (1, 3, 6, 12),
