@@ -18,7 +18,7 @@ from odin_lab.networks.trial import Trial
 
 SPACE: dict[str, Sequence[object]] = {
     "rate": (8, 15, 30, 60, 100),
-    "neighbours": (4, 8, 12, 20),
+    "neighbours": (4, 8, 16, 24),
     "leaves": (1, 3, 12),
     "models": (1, 3, 6, 12),
     "window": (128, 512),
