@@ -4,7 +4,7 @@ import cython
 @cython.final
 cdef class Recipe:
     cdef public int models, alternatives, trees, rate, leaves, grace
-    cdef public int confidence, tie, least_gain, window, habit, settle
+    cdef public int confidence, tie, thin_tie, least_gain, window, habit, settle
     cdef public int margin, novelty, credit, period, significance, evidence
     cdef public bint repair, patterns, graph, outage_switching, self_training, old_data
     cdef public bint backdate, resting

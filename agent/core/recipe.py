@@ -21,6 +21,7 @@ class Recipe:
         self.grace = 100  # rows between attempts to split a leaf
         self.confidence = 5  # ln(1/δ)
         self.tie = 600
+        self.thin_tie = 100  # the same, where no feature stands out and none says much
         self.least_gain = 80
         # Choosing a model at a drift.
         self.window = 512
@@ -52,7 +53,7 @@ class Recipe:
         self.leaves = 16
         self.grace = 200
         self.confidence = 16
-        self.tie = 205
+        self.tie = self.thin_tie = 205
         self.least_gain = 0
         self.window = 1500
         self.backdate = False

@@ -23,7 +23,7 @@ cdef class Tree:
     @cython.locals(node=int, side=int)
     cdef int find_leaf(self, Window window, int at) except? -1
     cdef count(self, Window window, int at, int label)
-    @cython.locals(label=int, feature=int, classes=int, best=int, second=int, chosen=int, bound=int)
+    @cython.locals(label=int, feature=int, classes=int, best=int, second=int, chosen=int, total=int, bound=int)
     cdef void _try_split(self)
     @cython.locals(label=int, balance=int, child=int)
     cdef void _split(self, int feature)

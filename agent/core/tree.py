@@ -103,9 +103,10 @@ class Tree:
                 classes += 1
         if classes < 2:
             return
-        best = second = chosen = 0
+        best = second = chosen = total = 0
         for feature in range(histograms.features):
             gain = histograms.best_split(self.leaf, feature, self.categorical[feature] != 0)
+            total += gain
             if gain > best:
                 second = best
                 best = gain
@@ -114,7 +115,10 @@ class Tree:
                 second = gain
         # ε = R·sqrt(ln(1/δ) / 2n), where the gain's range R is log2 of the number of classes.
         bound = log2(classes) * isqrt((self.recipe.confidence << 23) // histograms.rows[self.leaf]) // ONE
-        if best > self.recipe.least_gain and (best - second > bound or bound < self.recipe.tie):
+        # Where many features each say a little, one leaf's naive Bayes does better than two half-grown ones.
+        thin = 10 * best < log2(classes) and total > 5 * best
+        tie = self.recipe.thin_tie if thin else self.recipe.tie
+        if best > self.recipe.least_gain and (best - second > bound or bound < tie):
             self._split(chosen)
 
     def _split(self, feature: int) -> None:

@@ -140,3 +140,11 @@ def test_numpy_scalars_and_none_count_as_their_plain_kinds():
     plain.learn_one([None, None, 2.0], 0)
     other.learn_many([[None, None, 2]], [0])
     assert plain.take_events() == other.take_events() and plain.save() == other.save()
+
+
+def test_many_weak_features_are_left_to_naive_bayes():
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=4000)
+    rows = 0.3 * labels[:, None] + random.normal(size=(4000, 100))
+    guesses = np.array(Classifier(100, 2).learn_many(rows, labels))
+    assert (guesses == labels)[2000:].mean() > 0.85
