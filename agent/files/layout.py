@@ -147,11 +147,10 @@ class Table(Sample):
     def _places(self, layout: Layout) -> dict[str, int]:
         if self._options.sensor_column:
             return {}  # the user has said what tells the sensors apart
-        used = {layout.sensor, *layout.values.values()}
         telling = (*headings.SENSORS, *headings.PLACES, "gateway")
-        return {
-            self.header[at]: at for at, name in enumerate(self._keys) if name in telling and at not in used
-        }
+        found = [at for at, name in enumerate(self._keys) if name in telling and at != layout.sensor]
+        # A wide table's values include its columns of text.
+        return {self.header[at]: at for at in found if at not in layout.values.values() or self._is_text(at)}
 
     def _require_one_sensor(self, column: int | None) -> None:
         if column is not None and len(set(self._filled(column))) > 1:

@@ -16,26 +16,31 @@ NOWHERE = 0  # the number of an empty cell
 
 
 class Places:
-    """Notes where each row says its sensor is. A sensor may move, but is never in two places at one time."""
+    """Notes where each row says its sensor is. A sensor may move, but never gives two readings in two places
+    at one time. The same reading twice is a copy: downloads overlap, and a site may be respelled between."""
 
     def __init__(self, recording: Recording) -> None:
         self._names = recording.names
         self._numbers: dict[str, int] = defaultdict(count(NOWHERE + 1).__next__, {"": NOWHERE})
-        # By heading. The rows may come in any order, so they are sorted as readings of a place's number.
+        # By heading. The rows may come in any order, so they are sorted as readings whose value is a
+        # place's number, and whose one other quantity is the PM2.5.
         self._spools: dict[str, Spool] = defaultdict(lambda: Spool(recording.shelf))
 
     def add(self, columns: Mapping[str, list[str]], rows: Parsed, keep: Array) -> None:
         for heading, cells in columns.items():
             if len(self._numbers) < MOST_PLACES:
                 numbers = np.fromiter(map(self._numbers.__getitem__, map(str.strip, cells)), np.int32)
-                visits = Readings(rows.time, rows.sensors[:, 0], numbers, rows.others[:, :0])
-                self._spools[heading].add(visits.take(keep & (numbers != NOWHERE)))
+                first = np.arange(len(keep)), np.isnan(rows.values).argmin(axis=1)  # reading of each row
+                pm25 = rows.values[first]
+                visits = Readings(rows.time, rows.sensors[first], numbers, pm25[:, None])
+                self._spools[heading].add(visits.take(keep & (numbers != NOWHERE) & ~np.isnan(pm25)))
 
     def check(self) -> None:
         for heading, spool in self._spools.items():
             for window in spool.windows():
-                time, sensor, place, _ = window.take(np.argsort(window.sensor, kind="stable"))
+                time, sensor, place, pm25 = window.take(np.argsort(window.sensor, kind="stable"))
                 clashes = (np.diff(sensor) == 0) & (np.diff(time) == 0) & (np.diff(place) != 0)
+                clashes &= np.diff(pm25[:, 0]) != 0
                 if clashes.any():
                     at = clashes.argmax()
                     raise self._refusal(heading, self._names[sensor[at]], place[at : at + 2])

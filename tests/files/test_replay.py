@@ -234,7 +234,7 @@ def test_a_terminal_shows_progress(write, tmp_path):
 @pytest.mark.parametrize("heading", ["gateway", "Site", "device_id"])
 def test_two_sensors_of_one_name_are_not_averaged_but_one_may_move(write, replay, small_chunks, heading):
     def visit(place, minutes):
-        return [f"{iso(START + 60 * minute)},{place},roof,12" for minute in minutes]
+        return [f"{iso(START + 60 * minute)},{place},roof,{ord(place)}" for minute in minutes]
 
     header, here = f"time,{heading},sensor,pm25", visit("A", [*range(300), *range(400, 500)])
     assert len(replay(write("moved.csv", [header, *here, *visit("B", range(300, 400))])).measured) == 500
@@ -244,8 +244,30 @@ def test_two_sensors_of_one_name_are_not_averaged_but_one_may_move(write, replay
         assert outcome.code == 2 and "'roof' is at both 'A' and 'B'" in outcome.said
 
 
+def test_a_copied_or_empty_row_puts_no_sensor_in_a_second_place(write, replay, small_chunks):
+    def rows(site, minutes, filled=True):
+        return [f"{iso(START + 60 * at)},{site},roof,{at % 37 if filled else ''}" for at in minutes]
+
+    header = "time,site_id,sensor,pm25"
+    plain = replay(write("plain.csv", [header, *rows("007", range(600))])).rows
+    resaved = write("resaved.csv", [header, *rows("7", range(300, 600))])
+    assert replay(write("first.csv", [header, *rows("007", range(400))]), resaved).rows == plain
+    assert (
+        replay(write("in.csv", [header, *rows("007", range(600)), *rows("8", range(600), False)])).rows
+        == plain
+    )
+
+
+def test_the_sites_of_a_wide_table_are_not_averaged(write, replay):
+    rows = [f"{iso(START + 60 * minute)},{site},{ord(site)},5" for site in "AB" for minute in range(300)]
+    outcome = replay(write("in.csv", ["time,site,indoor,outdoor", *rows]))
+    assert outcome.code == 2 and "'indoor' is at both 'A' and 'B'" in outcome.said
+
+
 @pytest.mark.parametrize("options", [["--sensor", "roof"], ["--value-column", "a", "--value-column", "b"]])
 def test_options_do_not_merge_the_sensors_of_a_long_table(write, replay, options):
-    rows = [f"{iso(START + 60 * minute)},{name},1,2,3" for name in "XY" for minute in range(300)]
+    rows = [
+        f"{iso(START + 60 * minute)},{name}" + f",{ord(name)}" * 3 for name in "XY" for minute in range(300)
+    ]
     outcome = replay(write("in.csv", ["time,sensor,pm25,a,b", *rows]), *options)
     assert outcome.code == 2 and "both 'X' and 'Y'" in outcome.said

@@ -154,8 +154,8 @@ def test_a_gateways_folder_is_to_be_exported_first(lab, tmp_path):
 def test_two_gateways_sensors_of_one_name_are_not_merged(lab, tmp_path):
     def export(*sensors):
         rows = [
-            f"2024-07-01T{hour:02}:00:00Z,{sensor},{10 + hour},1,measured,,,0,\n"
-            for sensor in sensors
+            f"2024-07-01T{hour:02}:00:00Z,{sensor},{10 + hour + number},1,measured,,,0,\n"
+            for number, sensor in enumerate(sensors)
             for hour in range(24)
         ]
         path = tmp_path / "hub.csv"
