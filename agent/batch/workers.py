@@ -56,7 +56,8 @@ def _start(network: Network, share: slice, step: int, stack: ExitStack) -> "Conn
 
     ours, theirs = multiprocessing.Pipe()
     with theirs:
-        worker = multiprocessing.get_context("fork").Process(target=work)
+        # An uncaught error keeps the pipe open, and Python would wait at exit for any but a daemon.
+        worker = multiprocessing.get_context("fork").Process(target=work, daemon=True)
         worker.start()
     stack.callback(worker.join)
     return stack.enter_context(ours)

@@ -3,6 +3,7 @@ import os
 import pty
 import random
 import subprocess
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
@@ -180,6 +181,20 @@ def test_a_worker_that_dies_leaves_no_output(write, replay, three_workers, monke
     monkeypatch.setattr(workers, "fill", lambda *_: os._exit(1))
     outcome = replay(write("in.csv", [HEADER, *town(5)]))
     assert outcome.code == 2 and "a worker process was ended" in outcome.said
+
+
+def test_an_uncaught_error_does_not_leave_the_command_waiting_for_its_workers(write, tmp_path):
+    program = """
+import os
+from agent import cli
+from agent.batch import steps, summary, workers
+workers.WORTH_SHARING, steps.CELLS, os.sched_getaffinity = 0, 1000, lambda _: range(3)
+summary.Tally.add = lambda *_: 1 / 0
+cli.main()
+"""
+    arguments = "replay", write("in.csv", [HEADER, *town(4000)]), "-o", tmp_path / "out.csv"
+    done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, timeout=120)
+    assert done.returncode == 1 and b"ZeroDivisionError" in done.stderr
 
 
 def test_replay_in_memory_takes_another_detector(write):
