@@ -38,3 +38,5 @@ cdef class Histograms:
     cdef int _entropy(self) except? -1
     @cython.locals(at=int)
     cpdef void copy_from(self, Histograms other, int leaves)
+    @cython.locals(rows=int, label=int, histogram=int)
+    cdef bint _is_sound(self, int leaf) except? -1

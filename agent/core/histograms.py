@@ -208,11 +208,24 @@ class Histograms:
         io.ints(self.cells, ABSENT, LARGEST)
         io.ints(self.totals, 0, MOST_ROWS)
         io.ints(self.rows, 0, MOST_ROWS)
-        size = BINS * self.classes
-        for histogram in range(len(self.cells) // 3):
-            span = self.cells[3 * histogram + 2] - self.cells[3 * histogram + 1]
-            rows = 0
-            for at in range(histogram * size, (histogram + 1) * size):
-                rows += self.counts[at]
-            io.require(0 <= self.cells[3 * histogram] <= 27 and -1 <= span < BINS)
-            io.require(rows <= self.rows[histogram // self.features])
+        for leaf in range(len(self.rows)):
+            io.require(self._is_sound(leaf))
+
+    def _is_sound(self, leaf: int) -> bool:
+        """Counts index the tables of logs unchecked, and only these rules keep them within MOST_ROWS."""
+        rows = 0
+        for label in range(self.classes):
+            rows += self.totals[leaf * self.classes + label]
+        for histogram in range(leaf * self.features, (leaf + 1) * self.features):
+            shift = self.cells[3 * histogram]
+            lowest = self.cells[3 * histogram + 1]
+            highest = self.cells[3 * histogram + 2]
+            if not (0 <= shift <= 27 and -1 <= highest - lowest < BINS):
+                return False
+            if lowest < ABSENT >> shift or highest > LARGEST >> shift:
+                return False
+            self._count(histogram, 0, BINS - 1)
+            for label in range(self.classes):
+                if self.inside[label] > self.totals[leaf * self.classes + label]:
+                    return False
+        return rows == self.rows[leaf]

@@ -50,7 +50,7 @@ class Levels:
     def lift(self, estimate: int, above: int) -> int:
         """What to add to an estimate whose interval ends `above` it: 0, or the way to the next level."""
         level = self.of(estimate)
-        if level == COUNT - 1 or not self.missed:
+        if level == COUNT - 1 or not self.total:
             return 0
         by_chance = self.total + 1  # what a guess at random would have missed
         for other in range(COUNT):

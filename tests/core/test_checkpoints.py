@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.core import CheckpointError, Classifier, Network, Options
+from agent.core.checkpoint import Writer
 from concepts import hide, network, stream, town
 
 EVERYTHING = {"graph": True, "self_training": True, "old_data": True, "detector": "dbdm"}
@@ -78,6 +79,30 @@ def test_any_word_changed_is_refused_or_runs(place, word):
     except CheckpointError:
         return
     assert len(net.run([[100, 120]] * 50, range(50))) == 50 * 2 * 7
+
+
+@pytest.mark.parametrize(
+    ("part", "values"),
+    [("totals", [16_000]), ("totals", [24, 26]), ("cells", [27])],
+    ids=["more of a class than rows", "more in the bins than of the class", "cells beyond all values"],
+)
+def test_histograms_that_contradict_themselves_are_refused(part, values, monkeypatch):
+    classifier = Classifier(1, 2, Options(**TINY), integers=True)
+    for i in range(50):
+        classifier.learn_one([1_000_000 + i % 2], i % 2)
+    for at, value in enumerate(values):
+        getattr(classifier.learner.repository.tree(0).histograms, part)[at] = value
+    monkeypatch.setattr(Writer, "require", lambda *_: None)
+    saved = classifier.save()
+    with pytest.raises(CheckpointError, match="impossible"):
+        Classifier.load(saved)
+
+
+def test_levels_missed_in_no_rehearsal_divide_nothing_by_zero():
+    net = network(2, Options(**TINY))
+    net.step([100, 120], 0)
+    net.sensors[0].levels.missed = 1
+    assert Network.load(net.save()).run([[-1, 120]], [1])[0] > 0
 
 
 def test_saving_again_and_again_holds_no_memory():
