@@ -43,10 +43,11 @@ class Adwin(Detector):
         if self.waited < self.period:
             return False
         self.waited = 0
-        change = self.change()
-        while self.change() if change else 0:
+        first = change = self.change()
+        while change:
             self._drop_oldest()
-        return change > 0
+            change = self.change()
+        return first > 0
 
     def _insert(self, value: int) -> None:
         square = value * value

@@ -4,7 +4,7 @@
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import clamp, ints, wave
 from agent.core.neighbours import Neighbours
-from agent.core.scales import ABSENT, DEPARTURES, LARGEST_INPUT, ONE
+from agent.core.scales import ABSENT, DEPARTURES, LARGEST_INPUT, LARGEST_LOG, ONE
 
 # A row starts with these. Trees split on the first WATCHED. Then come a departure for each of the
 # neighbours' slots, and the same again, smoothed.
@@ -50,7 +50,7 @@ class Features:
                 self.leanings[slot] += ((departure << 8) - self.leanings[slot]) * 5 >> 8
             self.row[DEPARTURES + slot] = departure
             self.row[DEPARTURES + slots + slot] = smoothed + ((departure - smoothed + 2) >> 2)
-        self._follow(clamp(base + consensus, 0, 17 * ONE))
+        self._follow(clamp(base + consensus, 0, LARGEST_LOG))
         self.row[SINE] = wave(minute)
         self.row[COSINE] = wave(minute + 360)
         self.row[HALF_DAY_SINE] = wave(2 * minute)
@@ -100,13 +100,13 @@ class Features:
         self.centre = centre
 
     def forget_slot(self, slot: int) -> None:
-        self.leanings[slot] = self.row[DEPARTURES + self.slots + slot] = self.votes[slot] = 0
+        self.leanings[slot] = self.row[DEPARTURES + self.slots + slot] = 0
 
     def transfer(self, io: Transfer) -> None:
         io.ints(self.row, -LARGEST_INPUT, LARGEST_INPUT)
         io.ints(self.leanings, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
-        self.centre = io.number(self.centre, 0, 17 * ONE)
-        self.recent = io.number(self.recent, 0, 17 * ONE << 8)
-        self.earlier = io.number(self.earlier, 0, 17 * ONE << 8)
-        self.usual = io.number(self.usual, 0, 17 * ONE << 8)
+        self.centre = io.number(self.centre, 0, LARGEST_LOG)
+        self.recent = io.number(self.recent, 0, LARGEST_LOG << 8)
+        self.earlier = io.number(self.earlier, 0, LARGEST_LOG << 8)
+        self.usual = io.number(self.usual, 0, LARGEST_LOG << 8)
         self.steps = io.number(self.steps, 0, LEVEL_MEMORY)

@@ -2,7 +2,7 @@
 
 from array import array
 
-from agent.core.scales import LOG_OFFSET, MAX_READING, ONE
+from agent.core.scales import LARGEST_LOG, LOG_OFFSET, MAX_READING, ONE
 
 _REPEATS = hasattr(array, "__mul__")  # the quickest way to make one, which MicroPython lacks
 _INT, _SHORT = array("i", [0]), array("H", [0])
@@ -83,7 +83,7 @@ def log_of(reading: int) -> int:
 
 def reading_of(log: int) -> int:
     """The inverse of log_of, held to the range of readings."""
-    log = clamp(log, 0, 17 * ONE - 1)
+    log = clamp(log, 0, LARGEST_LOG - 1)
     rest = log % ONE
     i = 0
     stride = 32

@@ -2,7 +2,7 @@
 
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import log_of
-from agent.core.scales import ABSENT, DOUBTED, GOOD, MAX_READING, ONE, RUNAWAY, STUCK, ZERO
+from agent.core.scales import ABSENT, DOUBTED, GOOD, LARGEST_LOG, MAX_READING, ONE, RUNAWAY, STUCK, ZERO
 
 BEYOND_RANGE = 10_000  # readings; optical sensors are rated to 1000 µg/m³
 FAR_BEYOND = 20_000
@@ -106,9 +106,9 @@ class Health:
         self.waited = io.number(self.waited, 0, LONGEST_WAIT)
         self.repeats = io.number(self.repeats, 0, LONG)
         self.minutes = io.number(self.minutes, 0, LONG)
-        self.others = io.number(self.others, ABSENT, 17 * ONE)
-        self.lowest = io.number(self.lowest, ABSENT, 17 * ONE)
-        self.highest = io.number(self.highest, ABSENT, 17 * ONE)
+        self.others = io.number(self.others, ABSENT, LARGEST_LOG)
+        self.lowest = io.number(self.lowest, ABSENT, LARGEST_LOG)
+        self.highest = io.number(self.highest, ABSENT, LARGEST_LOG)
         self.smoky = io.number(self.smoky, 0, LONG)
         self.smoky_minutes = io.number(self.smoky_minutes, 0, LONG)
         self.beyond = io.number(self.beyond, 0, LONG)

@@ -2,13 +2,12 @@
 
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import clamp, copy, ints
-from agent.core.scales import ABSENT, LARGEST_INPUT, ONE
+from agent.core.scales import ABSENT, LARGEST_INPUT, LARGEST_LOG
 from agent.core.window import Window
 
 MATURE = 2048  # rows over which a pattern is averaged
 STEEPEST = 1 << 16  # a slope of 1
 DOUBT = 10_000  # rows × squared levels/256 that it takes to learn half of a slope
-TOP = 17 * ONE
 
 
 class Pattern:
@@ -86,6 +85,6 @@ class Pattern:
         io.ints(self.means, -LARGEST_INPUT << 8, LARGEST_INPUT << 8)
         io.ints(self.slopes, -STEEPEST, STEEPEST)
         io.ints(self.counts, 0, MATURE)
-        self.level = io.number(self.level, 0, TOP << 8)
+        self.level = io.number(self.level, 0, LARGEST_LOG << 8)
         self.spread = io.number(self.spread, 0, 1 << 26)
         self.rows = io.number(self.rows, 0, MATURE)

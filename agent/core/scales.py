@@ -9,6 +9,7 @@ Every quantity is an integer inside ±2**30, which MicroPython holds without all
 
 ONE = 4096
 LOG_OFFSET = 80  # below about 8 µg/m³ a cheap sensor's error stops shrinking with the reading
+LARGEST_LOG = 17 * ONE  # a little above that of MAX_READING
 FULL_LOSS = 255
 LARGEST = (1 << 29) - 1  # of a feature or a step count; the difference of two still fits
 ABSENT = -LARGEST - 1  # a missing feature, label or log

@@ -11,11 +11,10 @@ from agent.core.linear_method import LinearMethod
 from agent.core.method import Method
 from agent.core.neighbours import Neighbours
 from agent.core.options import Options
-from agent.core.scales import ABOVE, ABSENT, BELOW, FLAGS, GOOD, LARGEST, ONE
+from agent.core.scales import ABOVE, ABSENT, BELOW, FLAGS, GOOD, LARGEST, LARGEST_LOG, ONE
 from agent.core.town import Town
 
 _REHEARSALS = array("i", [8, 64, 8, 64, 8, 256])  # their lengths, in turn
-TOP = 17 * ONE
 
 
 class Sensor:
@@ -67,7 +66,7 @@ class Sensor:
 
     def _estimate(self) -> None:
         if self.neighbours.shared[0]:
-            self.log = clamp(self.method.estimate(self.age), 0, TOP)
+            self.log = clamp(self.method.estimate(self.age), 0, LARGEST_LOG)
             self.below = self.interval.width(BELOW, self.age)
             self.above = self.interval.width(ABOVE, self.age)
             lift = self.levels.lift(self.log, self.above) if self.lifts else 0
@@ -122,7 +121,7 @@ class Sensor:
         self.blind = io.number(self.blind, 0, LARGEST)
         self.rehearsal = io.number(self.rehearsal, 0, len(_REHEARSALS) - 1)
         self.rehearsed = io.number(self.rehearsed, 0, max(_REHEARSALS))
-        self.jitter = io.number(self.jitter, 0, TOP << 8)
-        self.log = io.number(self.log, ABSENT, TOP)
+        self.jitter = io.number(self.jitter, 0, LARGEST_LOG << 8)
+        self.log = io.number(self.log, ABSENT, LARGEST_LOG)
         self.below = io.number(self.below, 0, 1 << 20)
         self.above = io.number(self.above, 0, 1 << 20)

@@ -8,13 +8,13 @@ from agent.core.linear import Linear
 from agent.core.scales import LARGEST_INPUT, ONE
 
 # The sets of weights: a common one, then one for each band of smoke and for each quarter of the day.
-BANDS = 1
-QUARTERS = 5
+BAND_SETS = 1  # where they start
+QUARTER_SETS = 5
 SETS = 9
 LIVE = 0
 FROZEN = SETS  # the same again, as they stood when the rehearsal began
 
-BAND = 2400  # logs; about a factor of 1.5
+BAND_WIDTH = 2400  # logs; about a factor of 1.5
 SECOND_BAND = -1800  # where it starts, from the usual level
 NEWCOMER = 300  # readings after which the extra speed at the start has halved
 
@@ -30,13 +30,13 @@ class Tracker:
         self.means = ints(features.count + 1)  # of the features and the residual, lately, in logs/256
         self.changes = ints(features.count)
         self.readings = 0
-        self.band = BANDS  # this step's sets
-        self.quarter = QUARTERS
+        self.band = BAND_SETS  # this step's sets
+        self.quarter = QUARTER_SETS
 
     def place(self, minute: int) -> None:
         """Choose the sets for the features' new row."""
-        self.band = BANDS + clamp((self.features.row[LEVEL] - SECOND_BAND) // BAND + 1, 0, 3)
-        self.quarter = QUARTERS + minute // 360
+        self.band = BAND_SETS + clamp((self.features.row[LEVEL] - SECOND_BAND) // BAND_WIDTH + 1, 0, 3)
+        self.quarter = QUARTER_SETS + minute // 360
 
     def predict(self, state: int) -> int:
         total = self.linear.predict(state, self.features.row, 0)
