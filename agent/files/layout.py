@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -150,7 +151,15 @@ class Table(Sample):
         telling = (*headings.SENSORS, *headings.PLACES, "gateway")
         found = [at for at, name in enumerate(self._keys) if name in telling and at != layout.sensor]
         # A wide table's values include its columns of text.
-        return {self.header[at]: at for at in found if at not in layout.values.values() or self._is_text(at)}
+        found = [at for at in found if at not in layout.values.values() or self._is_text(at)]
+        return {self.header[at]: at for at in found if not self._numbers_rows(at, layout.times[-1])}
+
+    def _numbers_rows(self, at: int, time: int) -> bool:
+        """Whether a column such as "Serial" only counts up. Within one time, it could be counting sensors."""
+        cells = self._filled(at)
+        if len(cells) < 2 or not all(re.fullmatch(r"\d{1,18}", cell) for cell in cells):
+            return False
+        return all(int(b) - int(a) == 1 for a, b in pairwise(cells)) and len(set(self._filled(time))) > 1
 
     def _require_one_sensor(self, column: int | None) -> None:
         if column is not None and len(set(self._filled(column))) > 1:

@@ -273,6 +273,15 @@ def test_a_copied_or_empty_row_puts_no_sensor_in_a_second_place(write, replay, s
     )
 
 
+def test_row_numbers_are_no_places_but_numbered_sensors_are(write, replay):
+    def table(serial):
+        rows = [f"{serial(row)},{iso(START + row // 2 * 60)},roof,{row % 37}" for row in range(600)]
+        return write("in.csv", ["Serial,time,sensor,pm25", *rows])
+
+    assert len(replay(table(lambda row: row + 1)).measured) == 300
+    assert "both '1' and '2'" in replay(table(lambda row: row % 2 + 1)).said
+
+
 def test_the_sites_of_a_wide_table_are_not_averaged(write, replay):
     rows = [f"{iso(START + 60 * minute)},{site},{ord(site)},5" for site in "AB" for minute in range(300)]
     outcome = replay(write("in.csv", ["time,site,indoor,outdoor", *rows]))
