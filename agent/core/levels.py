@@ -1,10 +1,20 @@
 """Near a breakpoint, choose the level by its chance and by how rare it is."""
 
+from array import array
+
 from agent.core.checkpoint import Transfer
 from agent.core.fixed import fill, ints, log_of, reading_of
 
 COUNT = 6
 FULL = 16_000  # rehearsed steps, at which the counts are halved
+
+
+def level_of(value: int, starts: "array[int]") -> int:
+    """`starts` holds where each level starts, from level 0 on."""
+    level = 0
+    while level < COUNT - 1 and value >= starts[level + 1]:
+        level += 1
+    return level
 
 
 class Levels:
@@ -29,12 +39,6 @@ class Levels:
         fill(self.counts, 0)
         self.total = self.missed = 0
 
-    def of(self, log: int) -> int:
-        level = 0
-        while level < COUNT - 1 and log >= self.starts[level + 1]:
-            level += 1
-        return level
-
     def learn(self, estimate: int, log: int) -> None:
         if self.total >= FULL:
             self.missed >>= 1
@@ -42,14 +46,14 @@ class Levels:
             for level in range(COUNT):
                 self.counts[level] >>= 1
                 self.total += self.counts[level]
-        level = self.of(log)
+        level = level_of(log, self.starts)
         self.counts[level] += 1
         self.total += 1
-        self.missed += 1 if level != self.of(estimate) else 0
+        self.missed += 1 if level != level_of(estimate, self.starts) else 0
 
     def lift(self, estimate: int, above: int) -> int:
         """What to add to an estimate whose interval ends `above` it: 0, or the way to the next level."""
-        level = self.of(estimate)
+        level = level_of(estimate, self.starts)
         if level == COUNT - 1 or not self.total:
             return 0
         by_chance = self.total + 1  # what a guess at random would have missed

@@ -3,6 +3,7 @@ import cython
 from agent.core.class_tree cimport ClassTree
 from agent.core.fixed cimport copy, log_of, reading_of
 from agent.core.learner cimport Learner
+from agent.core.levels cimport level_of
 from agent.core.method cimport Method
 from agent.core.neighbours cimport Neighbours
 from agent.core.recipe cimport Recipe
@@ -12,8 +13,6 @@ cdef class PaperMethod(Method):
     cdef public int count, last_level, frozen_level, level, rehearsed
     cdef public int[::1] previous, starts
 
-    @cython.locals(level=int)
-    cdef int _level_of(self, int log) except? -1
     cdef int _middle(self, int level) except? -1
     @cython.locals(i=int)
     cpdef observe(self, Neighbours neighbours, int log, int minute, int step)

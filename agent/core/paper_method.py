@@ -5,6 +5,7 @@ from agent.core.checkpoint import Transfer
 from agent.core.class_tree import ClassTree
 from agent.core.fixed import copy, ints, log_of, reading_of
 from agent.core.learner import Learner
+from agent.core.levels import level_of
 from agent.core.method import Method
 from agent.core.neighbours import Neighbours
 from agent.core.options import Options
@@ -36,12 +37,6 @@ class PaperMethod(Method):
             self.starts[level] = log_of(breakpoints[level - 1])
         self.starts[CLASSES] = self.starts[CLASSES - 1] + ONE
 
-    def _level_of(self, log: int) -> int:
-        level = 0
-        while level < CLASSES - 1 and log >= self.starts[level + 1]:
-            level += 1
-        return level
-
     def _middle(self, level: int) -> int:
         return (self.starts[level] + self.starts[level + 1]) >> 1
 
@@ -52,7 +47,7 @@ class PaperMethod(Method):
         for i in range(self.count):
             other = neighbours.logs[i + 1]
             self.previous[i] = window.values[at + i] = ABSENT if other == ABSENT else reading_of(other)
-        window.values[at + window.features] = ABSENT if log == ABSENT else self._level_of(log)
+        window.values[at + window.features] = ABSENT if log == ABSENT else level_of(log, self.starts)
         if log != ABSENT:  # rehearse now, before the tree has seen the answer
             window.values[at + 2 * self.count] = self.frozen_level
             self.rehearsed = self.learner.predict()
@@ -66,7 +61,7 @@ class PaperMethod(Method):
         return self._middle(self.rehearsed)
 
     def learn(self, log: int) -> None:
-        self.last_level = self._level_of(log)
+        self.last_level = level_of(log, self.starts)
 
     def freeze(self) -> None:
         self.frozen_level = self.last_level

@@ -116,7 +116,7 @@ class Tree:
         # ε = R·sqrt(ln(1/δ) / 2n), where the gain's range R is log2 of the number of classes.
         bound = log2(classes) * isqrt((self.recipe.confidence << 23) // histograms.rows[self.leaf]) // ONE
         # Where many features each say a little, one leaf's naive Bayes does better than two half-grown ones.
-        thin = 10 * best < log2(classes) and total > 5 * best
+        thin = 10 * best < log2(classes) and total > 8 * best
         tie = self.recipe.thin_tie if thin else self.recipe.tie
         if best > self.recipe.least_gain and (best - second > bound or bound < tie):
             self._split(chosen)

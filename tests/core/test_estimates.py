@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agent.core import LEVELS, MAX_READING, MISSING, Network, Options
 from agent.core.fixed import log_of, reading_of
-from agent.core.levels import Levels
+from agent.core.levels import Levels, level_of
 
 STEPS = 20_000
 
@@ -52,7 +52,7 @@ def test_a_lift_ends_in_a_higher_level_and_inside_the_interval(points, reading):
         levels.learn(log + above, log)
     lift = levels.lift(log, above)
     assert 0 <= lift <= above // 2
-    assert not lift or reading_of(log + lift) >= breakpoints[levels.of(log)]
+    assert not lift or reading_of(log + lift) >= breakpoints[level_of(log, levels.starts)]
 
 
 def test_levels_that_are_estimated_well_are_left_alone():
