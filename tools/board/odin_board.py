@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-SMALL = Options(neighbours=3, models=2, alternatives=1, leaves=2, window=32)
+SMALL = Options(neighbours=3, models=2, alternatives=1, leaves=1, window=32)
 MINUTE = 60_000  # ms
 WARMUP = 30_000  # the fans start with the board
 MOST_FRAMES = 10_000  # in one mean, so that their sum stays under 2**30

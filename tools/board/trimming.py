@@ -1,6 +1,7 @@
 """Makes the source smaller before it is compiled, since a board holds all code and names in its heap."""
 
 import ast
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -54,10 +55,21 @@ class DropCheckpoints(ast.NodeTransformer):
         return None if node.name in ("transfer", "_transfer", "save", "load") else node
 
 
+def share_private_names(tree: ast.Module) -> None:
+    """Each distinct name takes heap, so every module's private ones become _0, _1 and so on."""
+    numbers: dict[str, int] = {}
+    for node in ast.walk(tree):
+        for field in ("id", "attr", "name", "asname"):
+            name = getattr(node, field, None)
+            if name and re.match("_[A-Za-z]", name):
+                setattr(node, field, f"_{numbers.setdefault(name, len(numbers))}")
+
+
 def trimmed(source: Path, checkpoints: bool) -> str:
     tree = ast.parse(source.read_text())
     if source.name not in PUBLIC:
         FoldConstants(constants(source)).visit(tree)
     if not checkpoints:
         DropCheckpoints().visit(tree)
+        share_private_names(tree)
     return ast.unparse(tree)
