@@ -18,7 +18,8 @@ STAGE = Path("build/source")  # what Cython reads and writes
 SHARED = "agent.core._cython"  # Cython's own support code, built once and not into every module
 # Python's own flags make integers wrap, which slows loops. The core's never pass 2**30.
 FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fstrict-overflow", "-funroll-loops", "-fno-plt"]
-if platform.machine() == "x86_64":  # for products of four integers at once, as on ARM; numpy needs it too
+# Products of four integers at once, as ARM has them; numpy needs as much. CC may name a cross-compiler.
+if os.environ.get("CC", platform.machine()).startswith("x86_64"):
     FLAGS.append("-msse4.1")
 DIRECTIVES = {
     "language_level": 3,
