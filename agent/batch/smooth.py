@@ -14,7 +14,7 @@ from agent.core import AMEND_REACH, COLUMNS, MAX_READING, MAX_SENSORS, MISSING, 
 from agent.core.scales import LOG_OFFSET
 from agent.files.model import Array
 from agent.grid import minute_of_day
-from agent.store.block import CLOCK, FLAG, INFERRED, MEASURED, PM25, SOURCE, WIDTH
+from agent.store.block import CLOCK, FLAG, INFERRED, LEVEL, MEASURED, PM25, SOURCE, WIDTH
 from agent.store.query import Sheet
 
 AHEAD = 1024  # steps seen beyond a block
@@ -22,7 +22,6 @@ BLOCK = 4 * AHEAD
 FAR = 1 << 40  # seconds: the time of a reading that is not known
 CORRELATION = 0.7  # of the two directions' errors
 
-LEVEL = COLUMNS.index("level")
 AMOUNTS = [COLUMNS.index(name) for name in ("low", "pm25", "high")]
 
 Former = Sequence[tuple[int, Sequence[int]]]  # breakpoints since replaced, and until when; the oldest first

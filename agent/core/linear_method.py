@@ -137,7 +137,7 @@ class LinearMethod(Method):
         if self.turn & 1:
             apart = clamp(self.tracked - self.regime, -LARGEST_INPUT, LARGEST_INPUT)
             self.residuals[APART] += ((apart << 8) - self.residuals[APART]) >> 5
-        self.tracker.learn(residual)
+        self.tracker.learn(residual, capped)
 
     def freeze(self) -> None:
         self.tracker.freeze()

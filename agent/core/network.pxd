@@ -1,6 +1,7 @@
 import cython
 
 from agent.core.fixed cimport copy, log_of, reading_of
+from agent.core.levels cimport level_of
 from agent.core.recipe cimport Recipe
 from agent.core.sensor cimport Sensor
 from agent.core.town cimport Town
@@ -9,7 +10,7 @@ from agent.core.town cimport Town
 @cython.final
 cdef class Network:
     cdef public object make_detector, options, leaps, results
-    cdef public int[::1] breakpoints, columns, cells, wanted
+    cdef public int[::1] starts, columns, cells, wanted
     cdef public int ticks, minute
     cdef public list taken, names, ranked, sensors
     cdef public Town town

@@ -5,6 +5,7 @@ from array import array
 from agent.core.checkpoint import Reader, Transfer, Writer
 from agent.core.fixed import copy, ints, log_of, reading_of
 from agent.core.history import Event
+from agent.core.levels import level_of
 from agent.core.options import Options
 from agent.core.recipe import Recipe
 from agent.core.scales import (
@@ -63,7 +64,7 @@ class Network:
         """`detector` makes each sensor's drift detector, in place of the one that the options name."""
         self.make_detector: Any = detector
         self.options = options or Options()
-        self.breakpoints = array("i", self.options.breakpoints)
+        self.starts = _level_starts(self.options)
         self.ticks = 0  # steps as the learners count them: a long silence counts as a short one,
         self.leaps: Any = 0  # and the rest of it is here, as an integer of any size
         self.minute = -1
@@ -123,7 +124,7 @@ class Network:
 
     def set_breakpoints(self, breakpoints: "tuple[int, ...]") -> None:
         self.options = self.options.replace(breakpoints=breakpoints)
-        self.breakpoints = array("i", self.options.breakpoints)
+        self.starts = _level_starts(self.options)
         for rank in range(self.town.size):
             self._sensor(rank).method.set_breakpoints(self.options.breakpoints)
             self._sensor(rank).levels.set_breakpoints(self.options.breakpoints)
@@ -222,9 +223,7 @@ class Network:
             low = reading_of(sensor.log - sensor.below - sensor.drift())
             high = reading_of(sensor.log + sensor.above + sensor.drift())
         if source != NONE:
-            level = 0
-            while level < len(self.breakpoints) and pm25 >= self.breakpoints[level]:
-                level += 1
+            level = level_of(pm25, self.starts)
         self.cells[at] = pm25
         self.cells[at + 1] = level
         self.cells[at + 2] = source
@@ -293,6 +292,10 @@ class Network:
         network._transfer(reader)
         reader.finish()
         return network
+
+
+def _level_starts(options: Options) -> "array[int]":
+    return array("i", (0,) + options.breakpoints)  # noqa: RUF005 (MicroPython)
 
 
 def _renumber(sensor: Sensor, moved: "list[int]") -> None:

@@ -18,6 +18,6 @@ cdef class Tracker:
     @cython.locals(cap=int)
     cpdef int capped(self, int residual) except? -1
     @cython.locals(i=int, rate=int, change=int)
-    cpdef learn(self, int residual)
+    cpdef learn(self, int residual, int capped)
     @cython.locals(chosen=int)
     cpdef freeze(self)

@@ -49,7 +49,7 @@ class Tracker:
         cap = min((3 * self.linear.error >> 9) + 1, LARGEST_INPUT) if self.readings else LARGEST_INPUT
         return clamp(residual, -cap, cap)
 
-    def learn(self, residual: int) -> None:
+    def learn(self, residual: int, capped: int) -> None:
         """Most of a lasting residual is carried into a gap anyway, so this learns from rows less three
         quarters of their recent mean: generalised least squares for such errors."""
         count = self.features.count
@@ -58,7 +58,7 @@ class Tracker:
             self.changes[i] = min(max(value - (3 * self.means[i] >> 10), -LARGEST_INPUT), LARGEST_INPUT)
             self.means[i] += ((value << 8) - self.means[i]) >> 5
         change = residual - (3 * self.means[count] >> 10)
-        self.means[count] += ((self.capped(residual) << 8) - self.means[count]) >> 5
+        self.means[count] += ((capped << 8) - self.means[count]) >> 5
         self.readings = min(self.readings + 1, 4 * ONE)
         # An error in smoke is worth more µg/m³, so those rows count for more.
         rate = self.rate + (self.rate * clamp(self.features.row[LEVEL], -ONE, 2 * ONE) * 3 >> 15)

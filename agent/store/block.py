@@ -11,7 +11,7 @@ from agent.core import COLUMNS, FLAGS, SOURCES
 from agent.errors import UserError
 
 WIDTH = len(COLUMNS)
-PM25, SOURCE, MODEL, FLAG = (COLUMNS.index(name) for name in ("pm25", "source", "model", "flag"))
+PM25, LEVEL, SOURCE, MODEL, FLAG = map(COLUMNS.index, ("pm25", "level", "source", "model", "flag"))
 MEASURED, INFERRED = SOURCES.index("measured"), SOURCES.index("inferred")
 CONCENTRATIONS = ("pm25", "low", "high")
 NO_ROW = -1  # in `source`: the block has no row for this sensor and step

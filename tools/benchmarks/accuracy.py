@@ -14,7 +14,8 @@ from pathlib import Path
 
 import pandas as pd
 
-FIELD = Path(__file__).resolve().parents[3] / "shared" / "field"
+from benchmarks.field import FIELD
+
 REPLAY = shlex.join([sys.executable, "-m", "agent", "replay"])
 
 

@@ -25,9 +25,9 @@ from numpy.typing import NDArray
 from river import forest, tree
 
 from agent.core import COMPILED, LEVELS, METHODS, Classifier, Network, Options
+from benchmarks.field import FIELD
 from firmware_bridge.town import Town
 
-FIELD = Path(__file__).resolve().parents[3] / "shared" / "field"
 BARE_TREE = Options(method="paper", detector="none", repair=False, models=1, leaves=64)
 FOREST_ROWS = 3000  # it is slow, and gets no faster
 

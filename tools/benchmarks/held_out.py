@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from agent.core import COLUMNS, LEVELS, MISSING, Network, Options
+from benchmarks.field import FIELD
 
-FIELD = Path(__file__).resolve().parents[3] / "shared" / "field"
 GRID = {"rate": (15, 30, 60), "neighbours": (8, 16, 24), "leaves": (1, 6)}
 CHOOSING, CHECKING = (101, 102), (0, 1, 2)  # seeds
 

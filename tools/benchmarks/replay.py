@@ -21,9 +21,9 @@ from typing import Any, NamedTuple
 import agent
 import firmware_bridge
 from agent.core import Options
+from benchmarks.field import FIELD
 from firmware_bridge.town import Town
 
-FIELD = Path(__file__).resolve().parents[3] / "shared" / "field"
 AGENT = (sys.executable, "-m", "agent")
 START = 1_577_836_800
 LEVELS = (9.1, 35.5, 55.5, 125.5, 225.5)

@@ -6,17 +6,15 @@ import numpy as np
 from sqlalchemy import select
 
 from agent import settings
-from agent.core import COLUMNS, LEVELS, Options
+from agent.core import LEVELS, Options
 from agent.errors import UserError
 from agent.output.selection import Sheets, smoothed_selection
-from agent.store.block import MEASURED, PM25, SOURCE
+from agent.store.block import LEVEL, MEASURED, PM25, SOURCE
 from agent.store.database import FOREVER
 from agent.store.history import changed_levels
 from agent.upstream.snapshots import unpack
 from odin_hub.log import Log
 from odin_hub.schema import events, gateways, snapshots
-
-LEVEL = COLUMNS.index("level")
 
 
 def smoothed_rows(gateway: str, log: Log, args: argparse.Namespace) -> Sheets:
