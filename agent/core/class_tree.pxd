@@ -1,20 +1,14 @@
 import cython
 
+from agent.core.bayes cimport Bayes
 from agent.core.fixed cimport copy, log2
-from agent.core.histograms cimport Histograms, log_count
 from agent.core.recipe cimport Recipe
 from agent.core.tree cimport Tree
 from agent.core.window cimport Window
 
-cdef unsigned short[::1] _SMOOTHED
-
-@cython.locals(count=int)
-cdef _smoothed()
-@cython.locals(total=int, i=int, rows=int)
-cdef int _posterior(Histograms histograms, int leaf, int label, int prior) except? -1
-
 
 cdef class ClassTree(Tree):
+    cdef public Bayes naive
     cdef public int classes, majority, bayes
     cdef public int[::1] inherited, bayes_lead, scores
 
@@ -30,6 +24,6 @@ cdef class ClassTree(Tree):
     @cython.locals(change=int)
     cpdef learn(self, Window window, int at)
     @cython.locals(label=int, within=int, without=int, rest=int)
-    cpdef void divide_leaf(self, int inside, int outside)
+    cpdef void divide_leaf(self, int inside, int outside, int feature)
     @cython.locals(source=ClassTree)
     cpdef void copy_from(self, Tree other)

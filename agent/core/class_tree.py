@@ -3,11 +3,11 @@
 
 from array import array
 
+from agent.core.bayes import Bayes
 from agent.core.checkpoint import Transfer
-from agent.core.fixed import copy, ints, log2, shorts
-from agent.core.histograms import Histograms, log_count
+from agent.core.fixed import copy, ints, log2
 from agent.core.recipe import Recipe
-from agent.core.scales import ABSENT, BINS, FULL_LOSS, MOST_ROWS, ONE
+from agent.core.scales import ABSENT, FULL_LOSS
 from agent.core.tree import Tree
 from agent.core.window import Window
 
@@ -17,35 +17,16 @@ RETRY = 8  # rows
 RARE = 32  # naive Bayes passes over a class with this many times fewer rows than the commonest
 
 
-def _smoothed() -> "array[int]":
-    """For each count: log2 of twice the count, once half a count has been added."""
-    logs = shorts(MOST_ROWS + 1)
-    for count in range(MOST_ROWS + 1):
-        logs[count] = log_count(2 * count + 1) if count < 512 else log_count(count >> 4) + 5 * ONE
-    return logs
-
-
-_SMOOTHED = _smoothed()
-
-
-def _posterior(histograms: Histograms, leaf: int, label: int, prior: int) -> int:
-    """Naive Bayes: log2 of prior × P(the located row | class)."""
-    rows = histograms.totals[leaf * histograms.classes + label]
-    total = log_count(prior) - histograms.known * log_count(2 * rows + BINS)
-    for i in range(histograms.known):
-        total += _SMOOTHED[histograms.counts[histograms.bins[i] + label]]
-    return total
-
-
 class ClassTree(Tree):
     """Each leaf answers by majority or by naive Bayes, whichever has lately been right more often."""
 
     def __init__(self, recipe: Recipe, features: int, classes: int, categorical: "array[int]") -> None:
         Tree.__init__(self, recipe, features, classes, categorical)
         self.classes = classes
+        self.naive = Bayes(self.histograms, categorical, recipe.thrifty)
         self.inherited = ints(recipe.leaves * classes)
         self.bayes_lead = ints(recipe.leaves)
-        self.scores = ints(classes)
+        self.scores = self.naive.scores  # shared: compiled, passing a buffer takes time
         self.majority = 0
         self.bayes = 0
         self.start_after(self)
@@ -81,19 +62,9 @@ class ClassTree(Tree):
                 rivals += 1
             else:
                 self.scores[label] = ABSENT
-        if rivals < 2:
-            return
-        histograms = self.histograms
-        histograms.locate(self.leaf, window, at)
-        self.located = True
-        best = ABSENT
-        for label in range(self.classes):
-            if self.scores[label] != ABSENT:
-                score = _posterior(histograms, self.leaf, label, self.scores[label])
-                self.scores[label] = score
-                if score > best:
-                    best = score
-                    self.bayes = label
+        if rivals > 1:
+            self.bayes = self.naive.choose(self.leaf, window, at)
+            self.located = True
 
     def log_odds(self, label: int) -> int:
         """Of a class against the guess, for the row last scored."""
@@ -113,7 +84,7 @@ class ClassTree(Tree):
             self.bayes_lead[self.leaf] = min(max(self.bayes_lead[self.leaf] + change, -RECORD), RECORD)
         self.count(window, at, label)
 
-    def divide_leaf(self, inside: int, outside: int) -> None:
+    def divide_leaf(self, inside: int, outside: int, feature: int) -> None:
         within = without = 0
         for label in range(self.classes):
             within += self.histograms.inside[label]
@@ -123,7 +94,13 @@ class ClassTree(Tree):
             rest = self.histograms.whole[label] - count
             self.inherited[inside * self.classes + label] = (count * INHERITED + within // 2) // within
             self.inherited[outside * self.classes + label] = (rest * INHERITED + without // 2) // without
-        self.bayes_lead[inside] = self.bayes_lead[outside] = -1
+        # Empty leaves would err far more than a good naive Bayes did, and that would pass for a drift.
+        if self.recipe.thrifty and self.bayes_lead[inside] >= RECORD // 2:
+            self.naive.hand_down(inside, outside, feature)
+            self.bayes_lead[inside] = self.bayes_lead[outside] = 0
+        else:
+            Tree.divide_leaf(self, inside, outside, feature)
+            self.bayes_lead[inside] = self.bayes_lead[outside] = -1
 
     def copy_from(self, other: Tree) -> None:
         source: ClassTree = other  # type: ignore[assignment]

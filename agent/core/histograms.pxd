@@ -18,6 +18,7 @@ cdef class Histograms:
 
     @cython.locals(label=int, at=int, histogram=int, size=int)
     cpdef void clear(self, int leaf)
+    cpdef void forget_ends(self, int histogram)
     @cython.locals(feature=int, size=int, mask=int, start=int, cells=int, known=int, beyond=int, cell=int)
     cpdef locate(self, int leaf, Window window, int at)
     @cython.locals(i=int)

@@ -56,9 +56,12 @@ class Histograms:
         for at in range(leaf * size, (leaf + 1) * size):
             self.counts[at] = 0
         for histogram in range(leaf * self.features, (leaf + 1) * self.features):
-            self.cells[3 * histogram] = 0
-            self.cells[3 * histogram + 1] = ABSENT + 1  # lowest above highest: empty
-            self.cells[3 * histogram + 2] = ABSENT
+            self.forget_ends(histogram)
+
+    def forget_ends(self, histogram: int) -> None:
+        self.cells[3 * histogram] = 0
+        self.cells[3 * histogram + 1] = ABSENT + 1  # lowest above highest: empty
+        self.cells[3 * histogram + 2] = ABSENT
 
     def locate(self, leaf: int, window: Window, at: int) -> None:
         """Find the bins of a row, for naive Bayes and `add`. A value beyond the ends takes the end's bin."""

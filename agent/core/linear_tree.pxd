@@ -22,7 +22,7 @@ cdef class LinearTree(Tree):
     cpdef bint agree(self, int guess, int other) except? -1
     @cython.locals(rate=int)
     cpdef learn(self, Window window, int at)
-    cpdef void divide_leaf(self, int inside, int outside)
+    cpdef void divide_leaf(self, int inside, int outside, int feature)
     cpdef void forget_feature(self, int feature)
     @cython.locals(source=LinearTree, leaf=int)
     cpdef void copy_from(self, Tree other)

@@ -60,7 +60,8 @@ class LinearTree(Tree):
         self.linear.nudge(self.leaf, rate)
         self.count(window, at, 1 if self.error > 0 else 0)
 
-    def divide_leaf(self, inside: int, outside: int) -> None:
+    def divide_leaf(self, inside: int, outside: int, feature: int) -> None:
+        Tree.divide_leaf(self, inside, outside, feature)
         self.linear.copy_set(outside, self.linear, inside)
 
     def forget_feature(self, feature: int) -> None:

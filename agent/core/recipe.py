@@ -23,6 +23,7 @@ class Recipe:
         self.tie = 600
         self.thin_tie = 100  # the same, where no feature stands out and none says much
         self.least_gain = 80
+        self.thrifty = True  # naive Bayes makes the most of few rows: see bayes.py
         # Choosing a model at a drift.
         self.window = 512
         self.backdate = True  # look for the row at which a change began, and act from there
@@ -55,6 +56,7 @@ class Recipe:
         self.confidence = 16
         self.tie = self.thin_tie = 205
         self.least_gain = 0
+        self.thrifty = False
         self.window = 1500
         self.backdate = False
         self.habit = 1024

@@ -18,7 +18,7 @@ cdef class Tree:
     cpdef bint agree(self, int guess, int other) except? -1
     cpdef void start_after(self, Tree other)
     cpdef void forget_feature(self, int feature)
-    cpdef void divide_leaf(self, int inside, int outside)
+    cpdef void divide_leaf(self, int inside, int outside, int feature)
     cdef void _make_leaf(self, int node, int leaf)
     @cython.locals(node=int, side=int)
     cdef int find_leaf(self, Window window, int at) except? -1

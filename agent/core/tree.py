@@ -54,18 +54,20 @@ class Tree:
         """Become a fresh model, to compete with `other`."""
         self.leaves = 1
         self._make_leaf(0, 0)
+        self.histograms.clear(0)
 
     def forget_feature(self, feature: int) -> None:
         """The feature means something else from now on."""
 
-    def divide_leaf(self, inside: int, outside: int) -> None:
+    def divide_leaf(self, inside: int, outside: int, feature: int) -> None:
         """Leaf `inside` is about to become two. The histograms hold the classes of each side."""
+        self.histograms.clear(inside)
+        self.histograms.clear(outside)
 
     def _make_leaf(self, node: int, leaf: int) -> None:
         self.nodes[node * NODE + FEATURE] = -1
         self.nodes[node * NODE + NEXT] = leaf
         self.waited[leaf] = 0
-        self.histograms.clear(leaf)
 
     def find_leaf(self, window: Window, at: int) -> int:
         if not 0 <= at < len(window.values) - window.features:
@@ -133,7 +135,7 @@ class Tree:
         self.nodes[self.node + HIGH] = histograms.high
         self.nodes[self.node + NEXT] = child
         self.nodes[self.node + USUAL] = 0 if balance >= 0 else 1
-        self.divide_leaf(self.leaf, self.leaves)
+        self.divide_leaf(self.leaf, self.leaves, feature)
         self._make_leaf(child, self.leaf)
         self._make_leaf(child + 1, self.leaves)
         self.leaves += 1

@@ -148,3 +148,44 @@ def test_many_weak_features_are_left_to_naive_bayes():
     rows = 0.3 * labels[:, None] + random.normal(size=(4000, 100))
     guesses = np.array(Classifier(100, 2).learn_many(rows, labels))
     assert (guesses == labels)[2000:].mean() > 0.85
+
+
+def lamps(seed, rows=8000):
+    """Ten classes, each a pattern of twelve lamps of which one in ten is wrong."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(10, size=rows)
+    return random.integers(2, size=(10, 12))[labels] ^ (random.random((rows, 12)) < 0.1), labels
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_split_does_not_pass_for_a_drift(seed):
+    classifier = Classifier(12, 10)
+    classifier.learn_many(*lamps(seed))
+    assert [event.kind for event in classifier.take_events()] == ["new"]
+    assert active_tree(classifier).leaves > 3
+
+
+def test_a_few_rows_of_each_class_are_enough():
+    random = np.random.default_rng(0)
+    labels = random.integers(20, size=1400)
+    rows = random.normal(size=(20, 30))[labels] + random.normal(scale=1.5, size=(1400, 30))
+    classifier = Classifier(30, 20)
+    classifier.learn_many(rows[:400], labels[:400])
+    assert (np.array(classifier.predict_many(rows[400:])) == labels[400:]).mean() > 0.7
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_codes_do_not_borrow_from_the_next_code(kind):
+    classifier = Classifier(1, 2, integers=True)
+    for code in [0, 1, 2] * 3 + [0, 2] * 40:
+        classifier.learn_one([kind(code)], code % 2)
+    assert classifier.predict_one([kind(1)]) == 1
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 0.3, 0.9]))
+def test_leaves_that_inherit_their_counts_can_be_saved(seed, missing):
+    rows, labels = lamps(seed, 3000)
+    classifier = Classifier(12, 10, Options(leaves=4, models=1))
+    gaps = np.random.default_rng(seed).random(rows.shape) < missing
+    classifier.learn_many(np.where(gaps, np.nan, rows), labels)
+    assert Classifier.load(classifier.save()).save() == classifier.save()
