@@ -42,6 +42,7 @@ bench: core $(VENV)/.bench
 
 bench-all: bench micropython
 	$(BIN)/python tools/benchmarks/replay.py --scale
+	$(BIN)/python tools/benchmarks/labelled.py
 	$(BIN)/python tools/benchmarks/decoders.py
 	$(BIN)/python tools/benchmarks/lab.py
 	$(BIN)/python tools/benchmarks/microcontroller.py
