@@ -168,7 +168,7 @@ def test_a_column_of_ids_is_left_out(tmp_path, capsys):
         ("a,label\n", [], "no rows"),
         (CLEAN, ["--context", "wind"], "no column 'wind'"),
         ("a,label\n1,x\n", ["--context", "a"], "needs a feature"),
-        ("a,b\n" + "".join(f"1,{row}\n" for row in range(300)), [], "is the label"),
+        ("a,b\n" + "".join(f"1,{row}\n" for row in range(300)), [], "the label, 'b', must have"),
         ('a,label\n"1,234",x\n', [], "decimal comma"),
         (CLEAN, ["--method", "river-tree", "--detector", "ddm"], "--detector is for"),
     ],
@@ -176,6 +176,16 @@ def test_a_column_of_ids_is_left_out(tmp_path, capsys):
 def test_bad_input_names_its_cause(lab, tmp_path, text, options, message):
     (path := tmp_path / "stream.csv").write_text(text)
     assert message in lab.error("stream", path, *options)
+
+
+def test_a_label_that_is_not_last_is_asked_for_and_then_scored_alike(lab, tmp_path):
+    rows = [(f"{row % 7}", "abc"[row % 3], "yes" if row % 7 > 3 else "no") for row in range(300)]
+    last, first = tmp_path / "last.csv", tmp_path / "first.csv"
+    last.write_text("size,kind,Class\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows))
+    first.write_text("Class,size,kind\n" + "".join(f"{c},{a},{b}\n" for a, b, c in rows))
+    assert "may be 'Class' or the last column, 'kind'" in lab.error("stream", first)
+    assert lab.json("stream", first, "--label", "class")["kappa"] == lab.json("stream", last)["kappa"] > 0.9
+    assert read_stream(first, label="kind").features == ["Class", "size"]
 
 
 def test_a_built_in_stream_has_no_columns_to_name(lab):

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paper", choices=SEEDS, type=str.lower)
     add("files", nargs="*", type=Path, metavar="FILE", help="labelled CSV files, beside the built-in streams")
+    add("--label", metavar="COLUMN", help="what to predict in each file (default: the last column)")
     defaults = ", ".join(f"{count} for {paper}" for paper, count in SEEDS.items())
     add("--seeds", type=whole(1, 1000), metavar="N", help=f"runs, from --seed on (default: {defaults})")
     add_common_arguments(parser)
@@ -28,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     seeds = range(args.seed, args.seed + (args.seeds or SEEDS[args.paper]))
     files: dict[str, Stream] = {}
     for path in args.files:
-        files[str(path) if path.name in files else path.name] = read_stream(path)
+        files[str(path) if path.name in files else path.name] = read_stream(path, label=args.label)
     if args.paper == "dbdm":
         found, grids = alarms.experiment(seeds, workers(args))
     elif args.paper == "dvfdtc":

@@ -17,10 +17,11 @@ from odin_lab.streams.generators import MAX_ROWS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help=f"a CSV file with the label last, or one of: {', '.join(STREAMS)}")
+    add("file", metavar="FILE", help=f"a labelled CSV file, or one of: {', '.join(STREAMS)}")
     listed = "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items())
     about = f"one, or several with commas (default: airstream). {listed}"
     add_names(parser, "--method", METHODS, ["airstream"], about)
+    add("--label", metavar="COLUMN", help="what to predict (default: the last column)")
     add("--context", metavar="COLUMN", help="the true concept: not a feature, but C-F1 needs it")
     add("--time", metavar="COLUMN", help="when each row arrived: not a feature, but dvfdtc uses it")
     add("--detector", choices=DETECTORS, help="in place of the method's own")
@@ -49,11 +50,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _stream(args: argparse.Namespace) -> Stream:
     if Path(args.file).is_file():
-        stream = read_stream(Path(args.file), args.context, args.time)
+        stream = read_stream(Path(args.file), args.context, args.time, args.label)
         stream = Stream._make(part[: args.rows] if isinstance(part, np.ndarray) else part for part in stream)
     elif args.file.lower() in STREAMS:
-        if args.context or args.time:
-            raise UserError(f"--context and --time name columns of a file, but {args.file} is built in")
+        if args.label or args.context or args.time:
+            raise UserError(f"--label, --context and --time are for files, but {args.file} is built in")
         stream = built_in(args.file.lower(), args.seed, args.rows)
     else:
         raise UserError(f"{args.file} is neither a file nor a built-in stream ({', '.join(STREAMS)})")
